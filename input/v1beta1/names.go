@@ -1,0 +1,76 @@
+package v1beta1
+
+// Group is the API group of the Input and of the shipped XRD.
+const Group = "machines.fn.crossplane.io"
+
+// Annotations that users set, with the value "true".
+const (
+	// AnnotationDoNotDisrupt, on an allocation or its Node, exempts the
+	// machine from rollouts and operations, and puts it last in a scale-down.
+	AnnotationDoNotDisrupt = Group + "/do-not-disrupt"
+	// AnnotationReplace, on an allocation or its Node, replaces the machine
+	// within the budgets, whatever the windows say.
+	AnnotationReplace = Group + "/replace"
+	// AnnotationRemoveFirst, on an allocation or its Node, makes the machine
+	// the next that a scale-down takes.
+	AnnotationRemoveFirst = Group + "/remove-first"
+	// AnnotationDrained, on an allocation, ends an External drain.
+	AnnotationDrained = Group + "/drained"
+	// AnnotationAbandon, on a held allocation, makes the pool forget it.
+	AnnotationAbandon = Group + "/abandon"
+)
+
+// Annotations that the function sets on allocations.
+const (
+	// AnnotationOffering names the offering that was chosen.
+	AnnotationOffering = Group + "/offering"
+	// AnnotationPrice is the offering's hourly price at launch: "0.384 USD".
+	AnnotationPrice = Group + "/price"
+	// AnnotationPlanned names a disruption that starts once the annotation has
+	// been read back, if it is still called for.
+	AnnotationPlanned = Group + "/planned"
+	// AnnotationLeaving gives the cause for which the machine is leaving.
+	AnnotationLeaving = Group + "/leaving"
+	// AnnotationDrainRequested is "true" while an External drain is awaited or
+	// must be kept up.
+	AnnotationDrainRequested = Group + "/drain-requested"
+	// AnnotationRecord is the function's own record of the machine.
+	AnnotationRecord = Group + "/record"
+)
+
+// AnnotationOperation, on a MachineOperation or Job, is the id of the entry of
+// spec.operations that it serves. AnnotationAttempt is the entry's attempt.
+const (
+	AnnotationOperation = Group + "/operation"
+	AnnotationAttempt   = Group + "/attempt"
+)
+
+// Labels that the function sets.
+const (
+	// LabelPool identifies the pool of an allocation, operation, Job or Node.
+	LabelPool = Group + "/pool"
+	// LabelMachine is the sequence number of its machine within the pool.
+	LabelMachine = Group + "/machine"
+	// LabelDeletionPolicy, on an allocation, is the pool's deletion policy.
+	LabelDeletionPolicy = Group + "/deletion-policy"
+)
+
+// Topology keys that every offering has, taken from its class.
+const (
+	TopologySite     = Group + "/site"
+	TopologyProvider = Group + "/provider"
+	TopologyClass    = Group + "/class"
+)
+
+// ContextKeyNow is the pipeline context key that, when present, gives the
+// time in RFC 3339.
+const ContextKeyNow = Group + "/now"
+
+// The conditions that the function returns on every call.
+const (
+	ConditionCapacityAvailable  = "CapacityAvailable"
+	ConditionMachinesUpToDate   = "MachinesUpToDate"
+	ConditionMachinesHealthy    = "MachinesHealthy"
+	ConditionOperationsComplete = "OperationsComplete"
+	ConditionNeedsOperator      = "NeedsOperator"
+)
