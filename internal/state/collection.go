@@ -50,7 +50,7 @@ type collection struct {
 }
 
 func newCollection(history int) *collection {
-	return &collection{capacity: int64(history), epoch: rand.Uint64() | 1} //nolint:gosec // An epoch need only differ from others.
+	return &collection{capacity: int64(history), epoch: rand.Uint64() | 1}
 }
 
 func (c *collection) find(id string) (int, bool) {

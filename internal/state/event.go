@@ -53,7 +53,7 @@ func (b Bookmark) Bytes() []byte {
 		return nil
 	}
 	wire := binary.BigEndian.AppendUint64(make([]byte, 0, bookmarkLength), b.epoch)
-	return binary.BigEndian.AppendUint64(wire, uint64(b.next)) //nolint:gosec // ParseBookmark converts it back.
+	return binary.BigEndian.AppendUint64(wire, uint64(b.next))
 }
 
 // ParseBookmark reads what Bytes wrote.
@@ -61,5 +61,5 @@ func ParseBookmark(wire []byte) (Bookmark, error) {
 	if len(wire) != bookmarkLength || binary.BigEndian.Uint64(wire) == 0 {
 		return Bookmark{}, fmt.Errorf("%w: it is malformed", ErrBookmark)
 	}
-	return Bookmark{epoch: binary.BigEndian.Uint64(wire), next: int64(binary.BigEndian.Uint64(wire[8:]))}, nil //nolint:gosec // Watch checks the range.
+	return Bookmark{epoch: binary.BigEndian.Uint64(wire), next: int64(binary.BigEndian.Uint64(wire[8:]))}, nil
 }
