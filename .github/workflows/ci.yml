@@ -1,0 +1,81 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+    tags: ["v*"]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  check:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-go@v5
+        with:
+          go-version-file: go.mod
+      - uses: mamba-org/setup-micromamba@v2
+      - uses: actions/cache@v4
+        with:
+          path: ~/.cache/function-machines
+          key: tools-${{ hashFiles('hack/tools.sh', 'hack/tools/*/go.mod') }}
+      - run: bash .ci/run
+
+  build:
+    runs-on: ubuntu-24.04
+    strategy:
+      matrix:
+        arch: [amd64, arm64]
+    env:
+      ARCH: ${{ matrix.arch }}
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-go@v5
+        with:
+          go-version-file: go.mod
+      - uses: docker/setup-buildx-action@v3
+      - name: Build the runtime image
+        run: >-
+          docker buildx build --platform "linux/$ARCH" --build-arg "VERSION=$GITHUB_REF_NAME"
+          --output type=docker,dest=runtime.tar .
+      - name: Build the package
+        run: |
+          hack/tools.sh "$RUNNER_TEMP/tools" crossplane-cli
+          "$RUNNER_TEMP/tools/bin/crossplane" xpkg build --package-root package \
+            --embed-runtime-image-tarball runtime.tar --package-file "$ARCH.xpkg"
+      - uses: actions/upload-artifact@v4
+        with:
+          name: package-${{ matrix.arch }}
+          path: "*.xpkg"
+          if-no-files-found: error
+
+  push:
+    if: github.ref_type == 'tag'
+    needs: [check, build]
+    runs-on: ubuntu-24.04
+    permissions:
+      contents: read
+      packages: write
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-go@v5
+        with:
+          go-version-file: go.mod
+      - uses: actions/download-artifact@v4
+        with:
+          pattern: package-*
+          merge-multiple: true
+      - uses: docker/login-action@v3
+        with:
+          registry: ghcr.io
+          username: ${{ github.actor }}
+          password: ${{ secrets.GITHUB_TOKEN }}
+      - name: Push one package for both architectures
+        run: |
+          hack/tools.sh "$RUNNER_TEMP/tools" crossplane-cli
+          "$RUNNER_TEMP/tools/bin/crossplane" xpkg push --package-files amd64.xpkg,arm64.xpkg \
+            "ghcr.io/${GITHUB_REPOSITORY,,}:$GITHUB_REF_NAME"

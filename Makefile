@@ -1,0 +1,79 @@
+# Pinned tools are installed here, outside the checkout, when a target needs them.
+TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/function-machines
+override TOOLS := $(abspath $(TOOLS))
+export TOOLS
+export PATH := $(TOOLS)/bin:$(TOOLS)/lint/bin:$(TOOLS)/conda/bin:$(TOOLS)/prometheus/bin:$(PATH)
+# Without a shell of its own, the make that macOS ships ignores that PATH.
+SHELL := /usr/bin/env bash
+
+MODULE := github.com/function-machines/function-machines
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
+ARCH ?= $(shell go env GOARCH)
+DIST ?= dist
+EXAMPLE ?= example
+# A folder of Unbounded's own CRDs, to test with those instead of the sandbox's.
+ifneq ($(UNBOUNDED_CRDS),)
+override UNBOUNDED_CRDS := $(abspath $(UNBOUNDED_CRDS))
+export UNBOUNDED_CRDS
+endif
+
+need = @hack/tools.sh "$(TOOLS)"
+CONTROL_PLANE := kubernetes crossplane-cli crossplane-core
+
+.PHONY: help test vet lint generate check-generated tools render xpkg alerts e2e soak bench scale
+
+help: ## List the targets.
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+
+test: ## Run the tests that need only Go.
+	go test -timeout 30m ./...
+
+vet: ## Run go vet, on the end-to-end tests too.
+	go vet -tags e2e,scale ./...
+
+lint: ## Run golangci-lint.
+	$(need) lint
+	golangci-lint run
+
+generate: ## Regenerate CRDs, XRDs, protocol code and the API reference.
+	$(need) generators lint
+	go generate ./...
+
+check-generated: ## Fail if a generated file is out of date.
+	$(need) generators lint
+	hack/check-generated.sh
+
+tools: ## Install every pinned tool.
+	$(need) generators lint prometheus $(CONTROL_PLANE)
+
+render: ## Run crossplane render on the folder EXAMPLE.
+	$(need) crossplane-cli crossplane-core
+	@go build -o bin/function .
+	@hack/render.sh bin/function $(EXAMPLE) $(ARGS)
+
+xpkg: ## Build the package for ARCH into DIST, with no Docker engine.
+	$(need) crossplane-cli
+	CGO_ENABLED=0 GOOS=linux GOARCH=$(ARCH) go build -trimpath \
+		-ldflags '-s -w -X $(MODULE)/internal/version.Version=$(VERSION)' -o $(DIST)/function-$(ARCH) .
+	go run ./hack/image --arch $(ARCH) $(DIST)/function-$(ARCH) $(DIST)/runtime-$(ARCH).tar
+	crossplane xpkg build --package-root package --embed-runtime-image-tarball $(DIST)/runtime-$(ARCH).tar \
+		--package-file $(DIST)/function-machines-$(ARCH).xpkg
+
+alerts: ## Check and test the Prometheus alerts.
+	$(need) prometheus
+	promtool check rules deploy/monitoring/alerts.yaml
+	promtool test rules test/deploy/testdata/alerts_test.yaml
+
+e2e: ## Test on a real Crossplane and API server. ARGS go to go test.
+	$(need) $(CONTROL_PLANE)
+	go test -tags e2e -count 1 -parallel 32 -timeout 45m -v ./test/e2e $(ARGS)
+
+soak: ## Explore 20,000 random histories in the sandbox.
+	go test -count 1 -timeout 0 -v ./internal/sandbox/explore -run '^TestExplore$$' -histories 20000
+
+bench: ## Compare time and memory with an empty function. ARGS go to hack/bench.
+	go run ./hack/bench $(ARGS)
+
+scale: ## Measure a fleet of MACHINES (default 1000) on a real Crossplane.
+	$(need) $(CONTROL_PLANE)
+	go test -tags e2e,scale -count 1 -timeout 3h -v ./test/e2e -run '^TestScale$$' $(if $(MACHINES),-machines $(MACHINES)) $(ARGS)

@@ -1,0 +1,17 @@
+apiVersion: apiextensions.crossplane.io/v1
+kind: Composition
+metadata:
+  name: machinepools.machines.fn.crossplane.io
+spec:
+  compositeTypeRef:
+    apiVersion: machines.fn.crossplane.io/v1alpha1
+    kind: MachinePool
+  mode: Pipeline
+  pipeline:
+  - step: machines
+    functionRef:
+      name: function-machines
+    # Platform defaults, limits and drain settings go here: see docs/api.md.
+    input:
+      apiVersion: machines.fn.crossplane.io/v1beta1
+      kind: Input

@@ -1,0 +1,3 @@
+package v1beta1
+
+//go:generate go run ../../hack/generate ../..
