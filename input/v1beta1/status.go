@@ -40,6 +40,11 @@ type MachinePoolStatus struct {
 	// +optional
 	NextWindow string `json:"nextWindow,omitempty"`
 
+	// DeletionPolicy is ReleaseWithoutDrain once every allocation carries that
+	// policy, so that the sweeper would find it. The deletion guard reads it.
+	// +optional
+	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
+
 	// Machines lists the first 20 machines that are not settled.
 	// +optional
 	Machines []MachineStatus `json:"machines,omitempty"`

@@ -75,11 +75,11 @@ type AllocationStatus struct {
 
 // A Snapshot fixes what an allocation was launched from.
 type Snapshot struct {
-	ClassUID      string   `json:"classUID,omitempty"`
-	ClassRevision string   `json:"classRevision,omitempty"`
-	Provider      string   `json:"provider,omitempty"`
-	SiteName      string   `json:"siteName,omitempty"`
-	Offering      Offering `json:"offering"`
+	ClassGeneration int64    `json:"classGeneration,omitempty"`
+	ClassRevision   string   `json:"classRevision,omitempty"`
+	Provider        string   `json:"provider,omitempty"`
+	SiteName        string   `json:"siteName,omitempty"`
+	Offering        Offering `json:"offering"`
 }
 
 // Released reports whether the host is confirmed gone.

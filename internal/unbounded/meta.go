@@ -26,6 +26,24 @@ type Meta struct {
 	DeletionTimestamp time.Time         `json:"deletionTimestamp,omitzero"`
 	Labels            map[string]string `json:"labels,omitempty"`
 	Annotations       map[string]string `json:"annotations,omitempty"`
+	OwnerReferences   []Owner           `json:"ownerReferences,omitempty"`
+}
+
+// An Owner is one entry of an object's owner references.
+type Owner struct {
+	APIVersion string `json:"apiVersion"`
+	UID        string `json:"uid"`
+	Controller bool   `json:"controller,omitempty"`
+}
+
+// Controller returns the owner that controls the object, or the zero Owner.
+func (m *Meta) Controller() Owner {
+	for _, o := range m.OwnerReferences {
+		if o.Controller {
+			return o
+		}
+	}
+	return Owner{}
 }
 
 // Deleting reports whether someone has deleted the object.

@@ -1,0 +1,123 @@
+package kube
+
+import (
+	"github.com/function-machines/function-machines/input/v1beta1"
+	"github.com/function-machines/function-machines/internal/unbounded"
+)
+
+// The API version and kind of a Job.
+const (
+	JobAPIVersion = "batch/v1"
+	KindJob       = "Job"
+)
+
+// The conditions that end a Job.
+const (
+	ConditionComplete = "Complete"
+	ConditionFailed   = "Failed"
+)
+
+// A Job is a Kubernetes Job.
+type Job struct {
+	Meta   unbounded.Meta `json:"metadata"`
+	Spec   JobSpec        `json:"spec"`
+	Status JobStatus      `json:"status,omitzero"`
+}
+
+// JobSpec holds the fields of a Job's spec that the function sets.
+type JobSpec struct {
+	BackoffLimit          *int32      `json:"backoffLimit,omitempty"`
+	ActiveDeadlineSeconds int64       `json:"activeDeadlineSeconds,omitempty"`
+	Template              PodTemplate `json:"template"`
+}
+
+// A PodTemplate is immutable once its Job exists.
+type PodTemplate struct {
+	Spec PodSpec `json:"spec"`
+}
+
+// PodSpec holds the fields of a pod's spec that the function sets.
+type PodSpec struct {
+	RestartPolicy      string                         `json:"restartPolicy,omitempty"`
+	ServiceAccountName string                         `json:"serviceAccountName,omitempty"`
+	ImagePullSecrets   []v1beta1.LocalObjectReference `json:"imagePullSecrets,omitempty"`
+	NodeSelector       map[string]string              `json:"nodeSelector,omitempty"`
+	Tolerations        []v1beta1.Toleration           `json:"tolerations,omitempty"`
+	Affinity           Affinity                       `json:"affinity,omitzero"`
+	SecurityContext    PodSecurity                    `json:"securityContext,omitzero"`
+	InitContainers     []Container                    `json:"initContainers,omitempty"`
+	Containers         []Container                    `json:"containers"`
+}
+
+// Affinity restricts the Nodes that a pod may run on.
+type Affinity struct {
+	NodeAffinity NodeAffinity `json:"nodeAffinity,omitzero"`
+}
+
+// NodeAffinity holds the Nodes that a pod requires.
+type NodeAffinity struct {
+	Required NodeSelector `json:"requiredDuringSchedulingIgnoredDuringExecution,omitzero"`
+}
+
+// A NodeSelector matches a Node that meets any of its terms.
+type NodeSelector struct {
+	Terms []NodeSelectorTerm `json:"nodeSelectorTerms,omitempty"`
+}
+
+// A NodeSelectorTerm matches a Node whose labels meet all of its expressions.
+type NodeSelectorTerm struct {
+	MatchExpressions []unbounded.Requirement `json:"matchExpressions,omitempty"`
+}
+
+// PodSecurity is a pod's security context.
+type PodSecurity struct {
+	RunAsNonRoot   bool           `json:"runAsNonRoot,omitempty"`
+	RunAsUser      int64          `json:"runAsUser,omitempty"`
+	SeccompProfile SeccompProfile `json:"seccompProfile,omitzero"`
+}
+
+// A SeccompProfile names the filter on a pod's system calls.
+type SeccompProfile struct {
+	Type string `json:"type,omitempty"`
+}
+
+// A Container runs its image's entrypoint with arguments.
+type Container struct {
+	Name            string            `json:"name"`
+	Image           string            `json:"image"`
+	Args            []string          `json:"args,omitempty"`
+	Resources       Resources         `json:"resources,omitzero"`
+	SecurityContext ContainerSecurity `json:"securityContext,omitzero"`
+}
+
+// Resources are what a container requests.
+type Resources struct {
+	Requests unbounded.Quantities `json:"requests,omitempty"`
+}
+
+// ContainerSecurity is a container's security context.
+type ContainerSecurity struct {
+	AllowPrivilegeEscalation *bool        `json:"allowPrivilegeEscalation,omitempty"`
+	ReadOnlyRootFilesystem   bool         `json:"readOnlyRootFilesystem,omitempty"`
+	Capabilities             Capabilities `json:"capabilities,omitzero"`
+}
+
+// Capabilities are the Linux capabilities that a container gives up.
+type Capabilities struct {
+	Drop []string `json:"drop,omitempty"`
+}
+
+// JobStatus is how far a Job has come.
+type JobStatus struct {
+	Ready      int32                `json:"ready,omitempty"`
+	Conditions unbounded.Conditions `json:"conditions,omitempty"`
+}
+
+// Complete reports whether the Job has succeeded.
+func (j *Job) Complete() bool { return j.Status.Conditions.IsTrue(ConditionComplete) }
+
+// Failed reports whether the Job has failed for good.
+func (j *Job) Failed() bool { return j.Status.Conditions.IsTrue(ConditionFailed) }
+
+// Finished reports whether the Job has succeeded or failed.
+func (j *Job) Finished() bool { return j.Complete() || j.Failed() }
