@@ -1,0 +1,272 @@
+package placement
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// A Shortage says why a pool lacks machines, or how it departs from its policy.
+// The message stays the same while the situation does.
+type Shortage struct{ Reason, Message string }
+
+// Why a pool cannot reach its size.
+const (
+	ReasonNoClass              = "NoClass"
+	ReasonClassNotReady        = "ClassNotReady"
+	ReasonCredentialMissing    = "CredentialMissing"
+	ReasonCredentialAmbiguous  = "CredentialAmbiguous"
+	ReasonNothingFits          = "NothingFits"
+	ReasonOfferingsExpired     = "OfferingsExpired"
+	ReasonOfferingsUnavailable = "OfferingsUnavailable"
+	ReasonCoolingDown          = "CoolingDown"
+	ReasonCostCapReached       = "CostCapReached"
+	ReasonNoUsablePrice        = "NoUsablePrice"
+	ReasonSpreadUnsatisfiable  = "SpreadUnsatisfiable"
+	ReasonSpotUnavailable      = "SpotUnavailable"
+)
+
+// How a pool that has its size departs from its policy.
+const (
+	ReasonSpotFallback    = "SpotFallback"
+	ReasonSpreadRelaxed   = "SpreadRelaxed"
+	ReasonUnpricedSkipped = "UnpricedSkipped"
+)
+
+// Reasons lists every reason that a Shortage can have.
+func Reasons() []string {
+	return []string{
+		ReasonNoClass, ReasonClassNotReady, ReasonCredentialMissing, ReasonCredentialAmbiguous, ReasonNothingFits,
+		ReasonOfferingsExpired, ReasonOfferingsUnavailable, ReasonCoolingDown, ReasonCostCapReached, ReasonNoUsablePrice,
+		ReasonSpreadUnsatisfiable, ReasonSpotUnavailable, ReasonSpotFallback, ReasonSpreadRelaxed, ReasonUnpricedSkipped,
+	}
+}
+
+func shortage(reason, format string, args ...any) Shortage {
+	return Shortage{Reason: reason, Message: fmt.Sprintf(format, args...)}
+}
+
+// enumerate joins the first few items, and counts the rest.
+func enumerate(items []string, separator string) string {
+	const most = 3
+	if len(items) <= most+1 {
+		return strings.Join(items, separator)
+	}
+	return fmt.Sprintf("%s%sand %d more", strings.Join(items[:most], separator), separator, len(items)-most)
+}
+
+// whyNone explains why none of the offerings that pass the test can be
+// launched, by the ones that came nearest.
+func (p *Problem) whyNone(wanted func(*Offer) bool) Shortage {
+	c := p.Catalog
+	if len(c.classes) == 0 {
+		if len(c.Missing) == 0 {
+			return shortage(ReasonNoClass, "the pool names no class")
+		}
+		return shortage(ReasonNoClass, "cannot find %s: create the MachineClass, or correct classes", enumerate(c.Missing, "; "))
+	}
+	nearest := malformed
+	var offers []*Offer
+	for _, cl := range c.classes {
+		for _, o := range cl.offers {
+			if at := o.listing.obstacle; wanted(o) && at >= nearest {
+				if at > nearest {
+					nearest, offers = at, offers[:0]
+				}
+				offers = append(offers, o)
+			}
+		}
+	}
+	if nearest <= unlabelled {
+		// A class that is not ready may list nothing, and fit once it is.
+		var silent []*class
+		for _, cl := range c.classes {
+			if cl.unusable.Reason != "" && len(cl.offers) == 0 {
+				silent = append(silent, cl)
+			}
+		}
+		if len(silent) > 0 {
+			return unusable(silent)
+		}
+	}
+	return p.blame(nearest, offers)
+}
+
+// blame words the obstacle that the offers share.
+func (p *Problem) blame(at obstacle, offers []*Offer) Shortage {
+	c := p.Catalog
+	switch at {
+	case malformed:
+		if len(offers) == 0 {
+			return shortage(ReasonNothingFits, "the selected classes list no such offering: add a class that does")
+		}
+		o := offers[0]
+		return shortage(ReasonNothingFits, "no offering can be read; %s has %v", o.Key, o.listing.fault)
+	case misfit:
+		o := c.nearestMiss(offers)
+		return shortage(ReasonNothingFits, "no offering fits the template; the nearest is %s (%s): ask for less, or add a class",
+			o.Key, strings.Join(c.policy.misfits(o), "; "))
+	case unlabelled:
+		return shortage(ReasonSpreadUnsatisfiable, "no offering that fits has the label %s: correct the spread's topologyKey, or let it Relax", c.lacks(offers[0]))
+	case classUnusable:
+		return unusable(classesOf(offers))
+	case expired:
+		return shortage(ReasonOfferingsExpired, "the offerings of %s have expired: check that Unbounded's provider is running", classNames(offers))
+	case unavailable:
+		return shortage(ReasonOfferingsUnavailable, "every offering that fits is out of stock in %s: wait, or add a class", classNames(offers))
+	case unpinnable:
+		return shortage(ReasonNothingFits, "%s fits, but %s", offers[0].Key, c.describeObstacle(offers[0]))
+	case uncountable:
+		return shortage(ReasonNoUsablePrice, "maxHourlyCost cannot count the offerings of %s (%s): add a class with such a price, or remove the cap",
+			classNames(offers), c.describeObstacle(offers[0]))
+	}
+	var cooling []string
+	for _, o := range offers {
+		if key, limit, ok := p.limit(o); ok {
+			cooling = append(cooling, fmt.Sprintf("%s (%s)", key, limit.Reason))
+		}
+	}
+	if len(cooling) == 0 {
+		return shortage(ReasonNothingFits, "the offerings that fit do not add up to the size")
+	}
+	slices.Sort(cooling)
+	return shortage(ReasonCoolingDown, "launches failed on %s: wait, or add a class", enumerate(slices.Compact(cooling), "; "))
+}
+
+// limit returns the tighter of the limits on an offering and on its class.
+func (p *Problem) limit(o *Offer) (Key, Limit, bool) {
+	own, limited := p.Limits[o.Key]
+	key := Key{Class: o.Class}
+	if shared, ok := p.Limits[key]; ok && (!limited || shared.Max <= own.Max) {
+		return key, shared, true
+	}
+	return o.Key, own, limited
+}
+
+func unusable(classes []*class) Shortage {
+	messages := make([]string, len(classes))
+	for i, cl := range classes {
+		messages[i] = cl.unusable.Message
+	}
+	return Shortage{Reason: classes[0].unusable.Reason, Message: enumerate(messages, "; ")}
+}
+
+// classesOf takes offers that are grouped by class.
+func classesOf(offers []*Offer) []*class {
+	classes := make([]*class, len(offers))
+	for i, o := range offers {
+		classes[i] = o.listing.class
+	}
+	return slices.Compact(classes)
+}
+
+func classNames(offers []*Offer) string {
+	var names []string
+	for _, cl := range classesOf(offers) {
+		names = append(names, cl.Meta.Name)
+	}
+	if len(names) == 1 {
+		return "class " + names[0]
+	}
+	return "classes " + enumerate(names, ", ")
+}
+
+// nearestMiss returns the offer that fails the template by least. A failed
+// test on a label counts as much as a resource that is missing altogether.
+func (c *Catalog) nearestMiss(offers []*Offer) *Offer {
+	names := slices.Sorted(maps.Keys(c.policy.Resources))
+	var nearest *Offer
+	var least float64
+	for _, o := range offers {
+		distance := 0.0
+		for _, name := range names {
+			want := c.policy.Resources[name]
+			if has, listed := o.Allocatable[name]; !listed {
+				distance++
+			} else if has < want {
+				distance += float64(want-has) / float64(want)
+			}
+		}
+		for i := range c.policy.Requirements {
+			if !meets(&c.policy.Requirements[i], o.Labels) {
+				distance++
+			}
+		}
+		for key, want := range c.policy.NodeLabels {
+			if has, ok := o.Labels[key]; ok && has != want {
+				distance++
+			}
+		}
+		if o.Spot && !c.policy.allowsSpot() {
+			distance++
+		}
+		if nearest == nil || distance < least {
+			nearest, least = o, distance
+		}
+	}
+	return nearest
+}
+
+// describeObstacle says why a listed offer is no candidate.
+func (c *Catalog) describeObstacle(o *Offer) string {
+	switch l := o.listing; l.obstacle {
+	case malformed:
+		return l.fault.Error()
+	case misfit:
+		return strings.Join(c.policy.misfits(o), "; ")
+	case unlabelled:
+		return "it has no label " + c.lacks(o) + " to spread over"
+	case classUnusable:
+		return l.class.unusable.Message
+	case expired:
+		return "its listing has expired"
+	case unavailable:
+		return "its availability is " + quote(l.offering.Availability)
+	case unpinnable:
+		return "it has the same labels as " + l.twin.Offering + ", which Unbounded would take instead"
+	case uncountable:
+		for _, limit := range c.policy.Caps {
+			if o.Price == nil {
+				return "no price, and the cap is in " + limit.Currency
+			}
+			if o.Price.Currency != limit.Currency {
+				return "priced in " + o.Price.Currency + ", and the cap is in " + limit.Currency
+			}
+		}
+	}
+	return ""
+}
+
+// Compromises says how a pool that has its size departs from its policy.
+func Compromises(c *Catalog, have []*Offer) []Shortage {
+	if len(have) == 0 {
+		return nil
+	}
+	var out []Shortage
+	t := newTally(c, have)
+	if s := c.policy.Spot; s != nil && s.Fallback && t.spot < s.share(t.size) {
+		out = append(out, shortage(ReasonSpotFallback, "%d of the %d machines that should be spot are on-demand; they are traded back when spot can be bought",
+			s.share(t.size)-t.spot, s.share(t.size)))
+	}
+	for i := range c.axes {
+		if message := t.describeLean(i); message != "" {
+			out = append(out, Shortage{Reason: ReasonSpreadRelaxed, Message: message})
+		}
+	}
+	if len(c.policy.Caps) > 0 {
+		var skipped []*Offer
+		for _, cl := range c.classes {
+			for _, o := range cl.offers {
+				if o.listing.obstacle == uncountable {
+					skipped = append(skipped, o)
+				}
+			}
+		}
+		if len(skipped) > 0 {
+			out = append(out, shortage(ReasonUnpricedSkipped, "offerings of %s are not used, since maxHourlyCost cannot count them (%s)",
+				classNames(skipped), c.describeObstacle(skipped[0])))
+		}
+	}
+	return out
+}
