@@ -9,7 +9,7 @@ RUN --mount=type=bind,target=. \
     --mount=type=cache,target=/go/pkg/mod \
     --mount=type=cache,target=/root/.cache/go-build \
     CGO_ENABLED=0 GOOS=${TARGETOS} GOARCH=${TARGETARCH} go build -trimpath \
-      -ldflags "-s -w -X github.com/function-machines/function-machines/internal/version.Version=${VERSION}" \
+      -ldflags "-s -w -X github.com/function-machines/function-machines/internal/version.version=${VERSION}" \
       -o /function .
 
 FROM gcr.io/distroless/static-debian12:nonroot

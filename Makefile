@@ -18,7 +18,7 @@ export UNBOUNDED_CRDS
 endif
 
 need = @hack/tools.sh "$(TOOLS)"
-CONTROL_PLANE := kubernetes crossplane-cli crossplane-core
+CONTROL_PLANE := kubernetes crossplane-cli crossplane-core kube-state-metrics
 
 .PHONY: help test vet lint generate check-generated tools render xpkg alerts e2e soak bench scale
 
@@ -54,7 +54,7 @@ render: ## Run crossplane render on the folder EXAMPLE.
 xpkg: ## Build the package for ARCH into DIST, with no Docker engine.
 	$(need) crossplane-cli
 	CGO_ENABLED=0 GOOS=linux GOARCH=$(ARCH) go build -trimpath \
-		-ldflags '-s -w -X $(MODULE)/internal/version.Version=$(VERSION)' -o $(DIST)/function-$(ARCH) .
+		-ldflags '-s -w -X $(MODULE)/internal/version.version=$(VERSION)' -o $(DIST)/function-$(ARCH) .
 	go run ./hack/image --arch $(ARCH) $(DIST)/function-$(ARCH) $(DIST)/runtime-$(ARCH).tar
 	crossplane xpkg build --package-root package --embed-runtime-image-tarball $(DIST)/runtime-$(ARCH).tar \
 		--package-file $(DIST)/function-machines-$(ARCH).xpkg

@@ -48,21 +48,25 @@ spec:
                 app.kubernetes.io/name: function-machines
           containers:
           - name: package-runtime
+            # The kubelet has no client certificate, so health gets a port of its own.
+            args: ["--health-address=:8081"]
+            env:
+            - name: GOMEMLIMIT
+              value: 400MiB
             resources:
               requests:
                 cpu: 100m
-                memory: 256Mi
+                memory: 128Mi
               limits:
-                memory: 768Mi
-            # The kubelet's gRPC probe has no client certificate to offer.
+                memory: 512Mi
             readinessProbe:
-              tcpSocket:
-                port: 9443
-              periodSeconds: 5
+              grpc:
+                port: 8081
+              timeoutSeconds: 5
             livenessProbe:
-              tcpSocket:
-                port: 9443
-              periodSeconds: 20
+              grpc:
+                port: 8081
+              timeoutSeconds: 5
             securityContext:
               allowPrivilegeEscalation: false
               readOnlyRootFilesystem: true

@@ -11,6 +11,7 @@ crossplane_go=go1.27.3
 kubernetes=(kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd=3.4.16)
 lint=(golangci-lint=2.12.2 buf=1.66.0)
 prometheus=(prometheus=2.34.0)
+kube_state_metrics=v2.19.1
 
 mkdir -p "$1/bin" "$1/pins"
 tools=$(cd "$1" && pwd)
@@ -48,6 +49,10 @@ cli() {
   GOTOOLCHAIN=$crossplane_go GOBIN=$tools/bin go install "github.com/crossplane/cli/v2/cmd/crossplane@$crossplane_cli"
 }
 
+exporter() {
+  GOBIN=$tools/bin go install "k8s.io/kube-state-metrics/v2@$kube_state_metrics"
+}
+
 # Crossplane's go.mod has a replace directive, which go install refuses, so the
 # core is built from a module of our own.
 core() {
@@ -65,6 +70,7 @@ for group; do
   lint) once lint "${lint[*]}" conda lint "${lint[@]}" ;;
   kubernetes) once kubernetes "${kubernetes[*]}" conda conda "${kubernetes[@]}" ;;
   prometheus) once prometheus "${prometheus[*]}" conda prometheus "${prometheus[@]}" ;;
+  kube-state-metrics) once kube-state-metrics "$kube_state_metrics" exporter ;;
   crossplane-cli) once crossplane-cli "$crossplane_cli" cli ;;
   crossplane-core) once crossplane-core "$(cksum <crossplane/go.mod)" core ;;
   *)

@@ -581,6 +581,14 @@ spec:
                 description: Capacity is the sum of the ready machines' allocatable
                   resources.
                 type: object
+              deletionPolicy:
+                description: |-
+                  DeletionPolicy is ReleaseWithoutDrain once every allocation carries that
+                  policy, so that the sweeper would find it. The deletion guard reads it.
+                enum:
+                - Protect
+                - ReleaseWithoutDrain
+                type: string
               hourlyCost:
                 description: HourlyCost is the price of every machine not yet confirmed
                   released.

@@ -1,0 +1,87 @@
+//go:build e2e
+
+package controlplane
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+)
+
+const (
+	auditLog    = "audit.log"
+	auditPolicy = `
+apiVersion: audit.k8s.io/v1
+kind: Policy
+omitStages: [RequestReceived]
+rules:
+- level: Metadata
+  userGroups: [system:serviceaccounts]
+`
+)
+
+// A Request is one that a service account made.
+type Request struct {
+	Verb     string    `json:"verb"`
+	URI      string    `json:"requestURI"`
+	Received time.Time `json:"requestReceivedTimestamp"`
+	User     struct {
+		Name string `json:"username"`
+	} `json:"user"`
+	Object struct {
+		Resource    string `json:"resource"`
+		Subresource string `json:"subresource"`
+		Name        string `json:"name"`
+	} `json:"objectRef"`
+	Response struct {
+		Code    int    `json:"code"`
+		Message string `json:"message"`
+	} `json:"responseStatus"`
+}
+
+// IsApply reports whether the request is Crossplane's server-side apply of
+// something that a function desired.
+func (r *Request) IsApply() bool {
+	return r.IsSweep() || r.managedBy("apiextensions.crossplane.io%2Fcompos")
+}
+
+// IsSweep reports whether the request is an Operation's server-side apply.
+func (r *Request) IsSweep() bool { return r.managedBy("ops.crossplane.io") }
+
+func (r *Request) managedBy(prefix string) bool {
+	return r.Verb == "patch" && r.User.Name == CrossplaneUser && strings.Contains(r.URI, "fieldManager="+prefix)
+}
+
+func (r *Request) String() string {
+	return fmt.Sprintf("%s: %s %s: %d %s", r.User.Name, r.Verb, r.URI, r.Response.Code, r.Response.Message)
+}
+
+// Requests returns the audit log's requests that keep accepts, oldest first.
+func (c *ControlPlane) Requests(keep func(*Request) bool) ([]*Request, error) {
+	log, err := os.Open(c.Path(auditLog))
+	if err != nil {
+		return nil, err
+	}
+	defer log.Close()
+
+	var kept []*Request
+	lines := bufio.NewReader(log)
+	for {
+		// The last line may be half written.
+		line, _ := lines.ReadBytes('\n')
+		if !bytes.HasSuffix(line, []byte("\n")) {
+			return kept, nil
+		}
+		r := &Request{}
+		if err := json.Unmarshal(line, r); err != nil {
+			return nil, fmt.Errorf("cannot read the audit log: %w", err)
+		}
+		if keep(r) {
+			kept = append(kept, r)
+		}
+	}
+}
