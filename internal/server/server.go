@@ -21,8 +21,6 @@ import (
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/reflection"
-
-	"github.com/function-machines/function-machines/internal/wire"
 )
 
 // What Options left at zero mean.
@@ -31,8 +29,9 @@ const (
 	DefaultMaxRequestBytes = 128 << 20
 	// DefaultMaxConcurrentCalls keeps two cores busy while requests arrive.
 	DefaultMaxConcurrentCalls = 3
-	// DefaultReceiveTimeout is well inside the two minutes of a reconcile.
-	DefaultReceiveTimeout = 20 * time.Second
+	// DefaultReceiveTimeout is half of what a reconcile may take. A caller opens
+	// its call before it encodes its request, which a busy one is slow to do.
+	DefaultReceiveTimeout = time.Minute
 	// DefaultStopTimeout is inside the 30 seconds that a pod gets to stop.
 	DefaultStopTimeout = 25 * time.Second
 )
@@ -45,6 +44,10 @@ const (
 	connectionWindow = 16 << 20
 	readBuffer       = 256 << 10
 )
+
+// handshakeTimeout bounds how long a connection that says nothing can delay a
+// stop. gRPC would wait two minutes for it.
+const handshakeTimeout = 10 * time.Second
 
 // Options configure Serve. The zero value serves without TLS, metrics or logs.
 type Options struct {
@@ -123,7 +126,8 @@ func Serve(ctx context.Context, listener net.Listener, fn fnv1.FunctionRunnerSer
 	metrics, health := newMetrics(), newHealth(ctx.Done())
 	calls := grpc.NewServer(
 		grpc.Creds(creds),
-		grpc.ForceServerCodecV2(wire.Codec{}),
+		grpc.ConnectionTimeout(handshakeTimeout),
+		grpc.ForceServerCodecV2(measuredCodec{metrics: metrics}),
 		grpc.MaxRecvMsgSize(o.MaxRequestBytes),
 		grpc.StaticStreamWindowSize(streamWindow),
 		grpc.StaticConnWindowSize(connectionWindow),
@@ -134,7 +138,7 @@ func Serve(ctx context.Context, listener net.Listener, fn fnv1.FunctionRunnerSer
 	reflection.Register(calls)
 	group.Go(func() error { return serveGRPC(calls, listener) })
 
-	probes := grpc.NewServer()
+	probes := grpc.NewServer(grpc.ConnectionTimeout(handshakeTimeout))
 	health.register(probes)
 	if o.Health != nil {
 		group.Go(func() error { return serveGRPC(probes, o.Health) })
@@ -143,7 +147,7 @@ func Serve(ctx context.Context, listener net.Listener, fn fnv1.FunctionRunnerSer
 	if o.Metrics != nil {
 		group.Go(func() error { return serveHTTP(scrapes, o.Metrics) })
 	}
-	o.Log.Info("Serving", "address", listener.Addr().String(), "mtls", o.CertsDir != "")
+	o.Log.Info("Serving", "address", address(listener), "mtls", o.CertsDir != "", "metrics", address(o.Metrics), "health", address(o.Health))
 
 	group.Go(func() error {
 		<-ctx.Done()
@@ -155,6 +159,13 @@ func Serve(ctx context.Context, listener net.Listener, fn fnv1.FunctionRunnerSer
 		return drain(calls, o.StopTimeout)
 	})
 	return group.Wait()
+}
+
+func address(l net.Listener) string {
+	if l == nil {
+		return "off"
+	}
+	return l.Addr().String()
 }
 
 func transport(o Options) (credentials.TransportCredentials, error) {
