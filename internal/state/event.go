@@ -19,6 +19,10 @@ const (
 	Noop
 )
 
+func (t EventType) String() string {
+	return [...]string{"Created", "Updated", "Destroyed", "Bootstrapped", "Noop"}[t]
+}
+
 // An Event is a change, or a marker among changes.
 type Event struct {
 	Type EventType

@@ -7,8 +7,8 @@ import (
 	"io"
 	"strconv"
 	"strings"
-	"text/tabwriter"
 	"unicode"
+	"unicode/utf8"
 )
 
 // Line returns s as one line, with every character that is not graphic, such
@@ -34,25 +34,41 @@ func Lines(s string) string {
 	return strings.Join(lines, "\n")
 }
 
-// Table writes rows in aligned columns, each line after the indent. Every cell
-// passes through Line.
+// Columns returns rows in aligned columns, each line after the indent. Every
+// cell passes through Line.
+func Columns(indent string, rows [][]string) string {
+	return (&Layout{Indent: indent}).Rows(rows)
+}
+
+// Table writes what Columns returns.
 func Table(w io.Writer, indent string, rows [][]string) error {
-	var aligned strings.Builder
-	columns := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', 0)
+	_, err := io.WriteString(w, Columns(indent, rows))
+	return err
+}
+
+// A Layout aligns rows that come a few at a time. Its columns only widen.
+type Layout struct {
+	Indent string
+	widths []int
+}
+
+// Rows returns the rows as lines. Every cell passes through Line.
+func (l *Layout) Rows(rows [][]string) string {
 	for _, row := range rows {
-		cells := make([]string, len(row))
-		for i := range row {
-			cells[i] = Line(row[i])
-		}
-		fmt.Fprintln(columns, strings.Join(cells, "\t"))
-	}
-	if err := columns.Flush(); err != nil {
-		return err
-	}
-	for line := range strings.Lines(aligned.String()) {
-		if _, err := fmt.Fprintln(w, strings.TrimRight(indent+line, " \n")); err != nil {
-			return err
+		for i, cell := range row {
+			if i == len(l.widths) {
+				l.widths = append(l.widths, 0)
+			}
+			l.widths[i] = max(l.widths[i], utf8.RuneCountInString(Line(cell)))
 		}
 	}
-	return nil
+	var lines strings.Builder
+	for _, row := range rows {
+		line := l.Indent
+		for i, cell := range row {
+			line += fmt.Sprintf("%-*s  ", l.widths[i], Line(cell))
+		}
+		lines.WriteString(strings.TrimRight(line, " ") + "\n")
+	}
+	return lines.String()
 }
