@@ -2,14 +2,13 @@
 TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/function-machines
 override TOOLS := $(abspath $(TOOLS))
 export TOOLS
-export PATH := $(TOOLS)/bin:$(TOOLS)/lint/bin:$(TOOLS)/conda/bin:$(TOOLS)/prometheus/bin:$(PATH)
+export PATH := $(TOOLS)/bin:$(TOOLS)/lint/bin:$(TOOLS)/conda/bin:$(PATH)
 # Without a shell of its own, the make that macOS ships ignores that PATH.
 SHELL := /usr/bin/env bash
 
 MODULE := github.com/function-machines/function-machines
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
 ARCH ?= $(shell go env GOARCH)
-DIST ?= dist
 EXAMPLE ?= example
 # A folder of Unbounded's own CRDs, to test with those instead of the sandbox's.
 ifneq ($(UNBOUNDED_CRDS),)
@@ -20,7 +19,7 @@ endif
 need = @hack/tools.sh "$(TOOLS)"
 CONTROL_PLANE := kubernetes crossplane-cli crossplane-core kube-state-metrics
 
-.PHONY: help test vet lint generate check-generated tools render xpkg alerts e2e soak bench scale
+.PHONY: help test vet lint generate check-generated check-install tools render xpkg cli alerts e2e soak bench scale
 
 help: ## List the targets.
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -43,28 +42,34 @@ check-generated: ## Fail if a generated file is out of date.
 	$(need) generators lint
 	hack/check-generated.sh
 
+check-install: ## Install both programs from a git URL, and run them outside the checkout.
+	hack/check-install.sh
+
 tools: ## Install every pinned tool.
-	$(need) generators lint prometheus $(CONTROL_PLANE)
+	$(need) generators lint promtool $(CONTROL_PLANE)
 
 render: ## Run crossplane render on the folder EXAMPLE.
 	$(need) crossplane-cli crossplane-core
 	@go build -o bin/function .
 	@hack/render.sh bin/function $(EXAMPLE) $(ARGS)
 
-xpkg: ## Build the package for ARCH into DIST, with no Docker engine.
+xpkg: ## Build the package for ARCH into dist/, with no Docker engine.
 	$(need) crossplane-cli
 	CGO_ENABLED=0 GOOS=linux GOARCH=$(ARCH) go build -trimpath \
-		-ldflags '-s -w -X $(MODULE)/internal/version.version=$(VERSION)' -o $(DIST)/function-$(ARCH) .
-	go run ./hack/image --arch $(ARCH) $(DIST)/function-$(ARCH) $(DIST)/runtime-$(ARCH).tar
-	crossplane xpkg build --package-root package --embed-runtime-image-tarball $(DIST)/runtime-$(ARCH).tar \
-		--package-file $(DIST)/function-machines-$(ARCH).xpkg
+		-ldflags '-s -w -X $(MODULE)/internal/version.version=$(VERSION)' -o dist/function-$(ARCH) .
+	go run ./hack/image --arch $(ARCH) dist/function-$(ARCH) dist/runtime-$(ARCH).tar
+	crossplane xpkg build --package-root package --embed-runtime-image-tarball dist/runtime-$(ARCH).tar \
+		--package-file dist/function-machines-$(ARCH).xpkg
+
+cli: ## Build bin/machines.
+	go build -o bin/machines ./cmd/machines
 
 alerts: ## Check and test the Prometheus alerts.
-	$(need) prometheus
+	$(need) promtool
 	promtool check rules deploy/monitoring/alerts.yaml
-	promtool test rules test/deploy/testdata/alerts_test.yaml
+	promtool test rules test/alerts/alerts_test.yaml
 
-e2e: ## Test on a real Crossplane and API server. ARGS go to go test.
+e2e: xpkg cli ## Test on a real Crossplane and API server. ARGS go to go test.
 	$(need) $(CONTROL_PLANE)
 	go test -tags e2e -count 1 -parallel 32 -timeout 45m -v ./test/e2e $(ARGS)
 
@@ -74,6 +79,6 @@ soak: ## Explore 20,000 random histories in the sandbox.
 bench: ## Compare time and memory with an empty function. ARGS go to hack/bench.
 	go run ./hack/bench $(ARGS)
 
-scale: ## Measure a fleet of MACHINES (default 1000) on a real Crossplane.
+scale: xpkg cli ## Measure a fleet of MACHINES (default 1000) on a real Crossplane.
 	$(need) $(CONTROL_PLANE)
 	go test -tags e2e,scale -count 1 -timeout 3h -v ./test/e2e -run '^TestScale$$' $(if $(MACHINES),-machines $(MACHINES)) $(ARGS)

@@ -6,10 +6,7 @@ cd "$(dirname "$0")/.."
 
 copy=$(mktemp -d)
 trap 'rm -rf "$copy"' EXIT
-mkdir "$copy/current"
-git ls-files -z --cached --others --exclude-standard |
-  while IFS= read -r -d '' file; do [[ ! -e $file ]] || printf '%s\0' "$file"; done |
-  tar --null -T - -cf - | tar -xf - -C "$copy/current"
+hack/snapshot.sh "$copy/current"
 cp -R "$copy/current" "$copy/generated"
 
 go -C "$copy/generated" generate ./...

@@ -16,7 +16,11 @@ spec:
       apiGroups: [apiextensions.crossplane.io, apiextensions.k8s.io]
       apiVersions: ["*"]
       resources: [compositeresourcedefinitions, customresourcedefinitions]
-      resourceNames: [machinepools.machines.fn.crossplane.io]
+      # A request to delete a whole collection has no name.
+      resourceNames: [machinepools.machines.fn.crossplane.io, ""]
+  matchConditions:
+  - name: same-group
+    expression: params.apiVersion.startsWith(dyn(oldObject).spec.group + '/')
   variables:
   # Overlays replace the first two by position, as in pools.yaml.
   - name: spec

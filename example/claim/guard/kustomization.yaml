@@ -13,4 +13,4 @@ patches:
 - target: {kind: ValidatingAdmissionPolicy, name: machine-pool-definitions}
   patch: |
     - {op: replace, path: /spec/paramKind, value: {apiVersion: example.org/v1alpha1, kind: XNodeGroup}}
-    - {op: replace, path: /spec/matchConstraints/resourceRules/0/resourceNames, value: [nodegroups.example.org, xnodegroups.example.org]}
+    - {op: replace, path: /spec/matchConstraints/resourceRules/0/resourceNames, value: [nodegroups.example.org, xnodegroups.example.org, ""]}

@@ -14,6 +14,6 @@ patches:
 - target: {kind: ValidatingAdmissionPolicy, name: machine-pool-definitions}
   patch: |
     - {op: replace, path: /spec/paramKind, value: {apiVersion: example.org/v1alpha1, kind: BuildFarm}}
-    - {op: replace, path: /spec/matchConstraints/resourceRules/0/resourceNames, value: [buildfarms.example.org]}
+    - {op: replace, path: /spec/matchConstraints/resourceRules/0/resourceNames, value: [buildfarms.example.org, ""]}
     - {op: replace, path: /spec/variables/0/expression, value: "dyn(params).?spec.?workers.orValue({})"}
     - {op: replace, path: /spec/variables/1/expression, value: "dyn(params).?status.?workers.orValue({})"}
