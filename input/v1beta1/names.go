@@ -38,11 +38,17 @@ const (
 	AnnotationRecord = Group + "/record"
 )
 
-// AnnotationOperation, on a MachineOperation or Job, is the id of the entry of
-// spec.operations that it serves. AnnotationAttempt is the entry's attempt.
+// Annotations that the function sets on MachineOperations and Jobs.
 const (
+	// AnnotationOperation is the id of the entry of spec.operations served.
 	AnnotationOperation = Group + "/operation"
-	AnnotationAttempt   = Group + "/attempt"
+	// AnnotationAttempt, on a MachineOperation, is that entry's attempt.
+	AnnotationAttempt = Group + "/attempt"
+	// AnnotationTask, on a Job, is leave, drain, empty or uncordon.
+	AnnotationTask = Group + "/task"
+	// AnnotationTry numbers a machine's Jobs, its repairs, or its operations
+	// for one entry.
+	AnnotationTry = Group + "/try"
 )
 
 // Labels that the function sets.

@@ -84,3 +84,9 @@ type CredentialSpec struct {
 	SiteName string `json:"siteName"`
 	Provider string `json:"provider"`
 }
+
+// Ready reports whether the class is Ready for its current generation.
+func (c *Class) Ready() bool {
+	ready := c.Status.Conditions.Get("Ready")
+	return ready.Status == True && ready.ObservedGeneration == c.Meta.Generation
+}

@@ -1,0 +1,179 @@
+package pool
+
+import (
+	"encoding/json"
+	"strings"
+
+	"github.com/function-machines/function-machines/input/v1beta1"
+	"github.com/function-machines/function-machines/internal/kube"
+	"github.com/function-machines/function-machines/internal/placement"
+	"github.com/function-machines/function-machines/internal/unbounded"
+)
+
+// A machine is an allocation with all that belongs to it, and what this pass
+// has found and decided about it.
+type machine struct {
+	Seen[unbounded.Allocation]
+	name  string
+	seq   int
+	offer *placement.Offer
+	// launching is set when the allocation is not in view, and Object is what
+	// this pass asks for.
+	launching  bool
+	node       *kube.Node
+	jobs       []Seen[kube.Job]
+	operations []Seen[unbounded.Operation]
+	record     record
+
+	ready bool
+	// down is set when a ready machine cannot be counted on: it is being
+	// operated on or repaired, or this pass means to take it.
+	down bool
+	// operating is set while an operation must be left to finish, and exposed
+	// while that operation may well have taken the Node down.
+	operating, exposed bool
+	// overdue names the Node condition that has outlasted its tolerance.
+	overdue string
+	hold    *unbounded.Condition
+	// outdated is why the machine should be replaced, if it should.
+	outdated       Cause
+	outdatedDetail string
+
+	// recalledPlan is the disruption that was read back; plan is the one to
+	// write; wish is one that this pass wants but has not read back.
+	recalledPlan, plan, wish string
+	// taken is set once this pass wants the machine to leave.
+	taken   bool
+	leaving Cause
+
+	drainRequested bool
+	release        bool
+	forgotten      bool
+	desired        bool
+
+	// reason and message explain the machine in the pool's status.
+	reason, message string
+}
+
+// A record is what the function remembers of one machine, in an annotation of
+// its allocation. A settled machine's record holds no time that a pass chose:
+// two passes that had not seen each other's would keep overwriting it.
+type record struct {
+	// UID keeps an allocation that was made again from inheriting the record.
+	UID    string `json:"uid,omitempty"`
+	Joined bool   `json:"joined,omitempty"`
+	// Ready is set once the machine has been fit since FitSince for minReady.
+	Ready    bool  `json:"ready,omitempty"`
+	FitSince stamp `json:"fitSince,omitempty"`
+	Swap     *swap `json:"swap,omitempty"`
+
+	// Missing is since when a registered Node has been out of view.
+	Missing stamp `json:"missing,omitempty"`
+	// Unhealthy is since when each type of Node condition has been unhealthy.
+	Unhealthy map[string]stamp `json:"unhealthy,omitempty"`
+	// Suspect is set while repair blames the zone's network.
+	Suspect bool   `json:"suspect,omitempty"`
+	Reboot  reboot `json:"reboot,omitzero"`
+	Loan    loan   `json:"loan,omitzero"`
+
+	// Doubt is since when the planned disruption has not been wanted.
+	Doubt     stamp `json:"doubt,omitempty"`
+	Leaving   stamp `json:"leaving,omitempty"`
+	Draining  stamp `json:"draining,omitempty"`
+	Releasing stamp `json:"releasing,omitempty"`
+}
+
+func shortUID(a *unbounded.Allocation) string { return a.Meta.UID[:min(len(a.Meta.UID), 8)] }
+
+func readRecord(a *unbounded.Allocation) record {
+	text, ok := a.Meta.Annotations[v1beta1.AnnotationRecord]
+	if !ok {
+		return record{}
+	}
+	var r record
+	if err := json.Unmarshal([]byte(text), &r); err != nil {
+		// Assume that it once worked: repair is gentler than readyTimeout.
+		return record{Joined: a.Status.Conditions.IsTrue(unbounded.ConditionRegistered)}
+	}
+	if r.UID != "" && r.UID != shortUID(a) {
+		return record{}
+	}
+	return r
+}
+
+// MissingNode returns the name of the allocation's Node if the last pass could
+// not find it by the pool's label. It may only have lost that label.
+func MissingNode(a *unbounded.Allocation) string {
+	if !strings.Contains(a.Meta.Annotations[v1beta1.AnnotationRecord], `"missing"`) {
+		return ""
+	}
+	return a.Status.NodeRef.Name
+}
+
+// flagged reports whether the allocation or its Node carries the annotation.
+func (m *machine) flagged(annotation string) bool {
+	return m.Object.Meta.Flag(annotation) || (m.node != nil && m.node.Meta.Flag(annotation))
+}
+
+func (m *machine) protected() bool { return m.flagged(v1beta1.AnnotationDoNotDisrupt) }
+
+// staying reports whether the machine is launching or running.
+func (m *machine) staying() bool { return m.leaving == "" }
+
+// kept reports whether the machine stays and this pass does not want it gone.
+func (m *machine) kept() bool { return m.staying() && !m.taken }
+
+// available is the one view of availability that every budget shares.
+func (m *machine) available() bool { return m.kept() && m.ready && !m.down }
+
+// billed reports whether the machine may still cost money.
+func (m *machine) billed() bool { return !m.Object.Released() && !m.forgotten }
+
+// counted reports whether the machine counts toward the size plus maxSurge.
+func (m *machine) counted() bool { return m.billed() && m.hold == nil }
+
+func (m *machine) allocated() bool {
+	return m.Object.Status.Conditions.IsTrue(unbounded.ConditionAllocated)
+}
+
+// nodeName is empty for a machine that never registered.
+func (m *machine) nodeName() string {
+	if m.node != nil {
+		return m.node.Meta.Name
+	}
+	return m.Object.Status.NodeRef.Name
+}
+
+// silent reports whether nothing is heard from a machine that had registered.
+func (m *machine) silent() bool {
+	return (m.node == nil && m.record.Missing != 0) || (m.node != nil && m.node.Silent())
+}
+
+func (m *machine) explain(reason, message string) { m.reason, m.message = reason, message }
+
+// where returns the machines that pass the test.
+func (p *planner) where(test func(*machine) bool) []*machine {
+	var ms []*machine
+	for _, m := range p.machines {
+		if test(m) {
+			ms = append(ms, m)
+		}
+	}
+	return ms
+}
+
+func offers(ms []*machine) []*placement.Offer {
+	os := make([]*placement.Offer, len(ms))
+	for i, m := range ms {
+		os[i] = m.offer
+	}
+	return os
+}
+
+func names(ms []*machine) []string {
+	ns := make([]string, len(ms))
+	for i, m := range ms {
+		ns[i] = m.name
+	}
+	return ns
+}

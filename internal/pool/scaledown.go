@@ -1,0 +1,92 @@
+package pool
+
+import (
+	"github.com/function-machines/function-machines/input/v1beta1"
+	"github.com/function-machines/function-machines/internal/placement"
+)
+
+// The order in which machines are given up.
+const (
+	tierRemoveFirst = iota
+	tierNeverReady
+	tierUnready
+	tierReady
+	tierProtected
+)
+
+func (m *machine) tier() int {
+	switch {
+	case m.flagged(v1beta1.AnnotationRemoveFirst):
+		return tierRemoveFirst
+	case m.protected():
+		return tierProtected
+	case !m.record.Joined:
+		return tierNeverReady
+	case !m.available():
+		return tierUnready
+	}
+	return tierReady
+}
+
+// scaleDown takes away the machines that the pool can do without: those past
+// its size, and those that newer ones have replaced.
+func (p *planner) scaleDown() {
+	p.removeMarked()
+	// Superseded machines go before surplus ones that are up to date, but only
+	// the latter say how far the pool is past its size.
+	surplus := p.surplus()
+	p.rollOut()
+
+	available := p.sum((*machine).available)
+	for _, m := range surplus {
+		if m.available() {
+			if !spares(available, m, p.target) {
+				m.explain(reasonAwaitingReady, "it leaves once enough other machines are ready")
+				p.findings.shrinking = true
+				continue
+			}
+			available = shift(available, m.offer.Allocatable, -1)
+		}
+		p.retire(m, CauseScaleDown, "")
+	}
+}
+
+// surplus returns the up-to-date machines that the size does not call for.
+func (p *planner) surplus() []*machine {
+	current := func(m *machine) bool { return m.kept() && !m.superseded() }
+	if !p.sum(current).Covers(p.target) {
+		return nil
+	}
+	ms := p.where(current)
+	members := make([]placement.Member, len(ms))
+	for i, m := range ms {
+		members[i] = placement.Member{Offer: m.offer, Tier: m.tier(), Fixed: m.operating}
+	}
+	var surplus []*machine
+	for _, i := range placement.Shed(p.catalog, p.target, members) {
+		surplus = append(surplus, ms[i])
+	}
+	return surplus
+}
+
+// removeMarked honours remove-first in a pool whose rollout is at rest, where
+// outdated machines would otherwise make up the whole of a scale-down.
+func (p *planner) removeMarked() {
+	resting := false
+	for _, m := range p.where((*machine).kept) {
+		if p.due(m) || m.record.Swap != nil {
+			return
+		}
+		resting = resting || m.superseded()
+	}
+	if !resting {
+		return
+	}
+	available := p.sum((*machine).available)
+	for _, m := range p.machines {
+		if m.available() && m.tier() == tierRemoveFirst && spares(available, m, p.target) {
+			available = shift(available, m.offer.Allocatable, -1)
+			p.retire(m, CauseScaleDown, "")
+		}
+	}
+}
