@@ -1,6 +1,10 @@
 package api
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
 
 // An OperationKind is something that can be done to a Machine.
 // +kubebuilder:validation:Enum=NodeReboot;AgentUpgrade;AgentReset;HostHardReboot;HostSoftReboot;HostPowerOff;HostPowerOn;HostReplace;HostAllocate;HostRelease
@@ -118,6 +122,18 @@ type AllocationResult struct {
 // Finished reports whether the operation has completed or failed.
 func (o *MachineOperation) Finished() bool {
 	return o.Status.Phase == PhaseComplete || o.Status.Phase == PhaseFailed
+}
+
+// Ended returns a copy of the operation in its last phase.
+func (o *MachineOperation) Ended(phase, reason, message string, now time.Time) *MachineOperation {
+	completed := metav1.Condition{Type: ConditionCompleted, Status: metav1.ConditionFalse, Reason: reason, Message: message, ObservedGeneration: o.Generation}
+	if phase == PhaseComplete {
+		completed.Status = metav1.ConditionTrue
+	}
+	o = Copy(o)
+	o.Status.Phase, o.Status.Message, o.Status.CompletedAt = phase, message, Time(now)
+	o.Status.Conditions = o.Status.Conditions.With(completed, now)
+	return o
 }
 
 // Meta implements Object.

@@ -1,0 +1,129 @@
+package cloud
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/function-machines/function-machines/internal/sandbox/api"
+)
+
+// A Fault is something that befalls a host, a zone or the cluster.
+type Fault string
+
+// The faults of a host.
+const (
+	// Hung is silent until a hard reboot.
+	Hung Fault = "Hung"
+	// Dead is silent, and a hard reboot completes without helping.
+	Dead Fault = "Dead"
+	// Evicted is gone for good, which shows only as a silent Node. Its bill stops,
+	// but it still has to be released.
+	Evicted Fault = "Evicted"
+	// BadCondition sets a Node condition until the host reboots.
+	BadCondition Fault = "BadCondition"
+	// StuckCondition sets one that no reboot cures.
+	StuckCondition Fault = "StuckCondition"
+	// IgnoresOperations leaves its operations with nobody to pick them up.
+	IgnoresOperations Fault = "IgnoresOperations"
+	// FailsOperations fails them.
+	FailsOperations Fault = "FailsOperations"
+	// DiesOnReboot completes its next operation, and is Dead from then on.
+	DiesOnReboot Fault = "DiesOnReboot"
+	// DrainBlocked has a pod whose disruption budget allows no eviction.
+	DrainBlocked Fault = "DrainBlocked"
+	// DrainFails fails its drains before they cordon it.
+	DrainFails Fault = "DrainFails"
+	// DrainedByHand is someone else cordoning its Node and moving its pods.
+	DrainedByHand Fault = "DrainedByHand"
+	// RemovedByHand is an operator deleting it in the cloud's console, and taking
+	// the finalizer off its allocation.
+	RemovedByHand Fault = "RemovedByHand"
+)
+
+// The other faults.
+const (
+	// ZoneOutage silences a zone's hosts, and fails launches there.
+	ZoneOutage Fault = "ZoneOutage"
+	// NoSystemNode leaves drain pods only the Nodes of pools to run on.
+	NoSystemNode Fault = "NoSystemNode"
+)
+
+// Faults lists every fault.
+func Faults() []Fault {
+	return []Fault{
+		Hung, Dead, Evicted, BadCondition, StuckCondition, IgnoresOperations, FailsOperations, DiesOnReboot,
+		DrainBlocked, DrainFails, DrainedByHand, RemovedByHand, ZoneOutage, NoSystemNode,
+	}
+}
+
+// OfHost reports whether the fault befalls one host.
+func (f Fault) OfHost() bool { return f != ZoneOutage && f != NoSystemNode }
+
+// Final reports whether the fault cannot be undone.
+func (f Fault) Final() bool { return f == Evicted || f == DrainedByHand || f == RemovedByHand }
+
+// Validate refuses a fault that does not exist.
+func (f Fault) Validate() error {
+	if f == "" {
+		return errors.New("fault: is required")
+	}
+	return oneOf("fault", f, Faults()...)
+}
+
+// ParseCondition reads a Node condition such as DiskPressure=True.
+func ParseCondition(text string) (name, status string, err error) {
+	name, status, _ = strings.Cut(text, "=")
+	if name == "" || !slices.Contains([]string{api.True, api.False, api.Unknown}, status) {
+		return "", "", fmt.Errorf("%q is not a type and True, False or Unknown, such as DiskPressure=True", text)
+	}
+	return name, status, nil
+}
+
+// SetFault gives a host a fault, or takes it away. The condition, which
+// ParseCondition must accept, is for BadCondition and StuckCondition.
+func (c *Cloud) SetFault(h *Host, f Fault, condition string, on bool) {
+	now := c.loop.Now()
+	name, status, _ := ParseCondition(condition)
+	switch isCondition := f == BadCondition || f == StuckCondition; {
+	case !h.Ended.IsZero():
+		return
+	case isCondition && on:
+		if h.Conditions == nil {
+			h.Conditions = map[string]Condition{}
+		}
+		h.Conditions[name] = Condition{Status: status, Stuck: f == StuckCondition}
+	case isCondition:
+		delete(h.Conditions, name)
+	case f == Evicted:
+		if h.Evicted.IsZero() {
+			h.Evicted = now
+		}
+	case f == DrainedByHand:
+		c.DrainStarted(h.Name)
+		c.DrainFinished(h.Name)
+	case f == RemovedByHand:
+		c.ledger.end(h, now)
+	case on:
+		h.set(f)
+	default:
+		delete(h.Faults, f)
+	}
+	c.touch(h)
+}
+
+// SetOutage cuts a zone off, or brings it back.
+func (c *Cloud) SetOutage(zone string, on bool) {
+	if c.ledger.Outages == nil {
+		c.ledger.Outages = map[string]bool{}
+	}
+	if c.ledger.Outages[zone] = true; !on {
+		delete(c.ledger.Outages, zone)
+	}
+	for _, h := range c.ledger.Live() {
+		if h.Zone == zone {
+			c.touch(h)
+		}
+	}
+}

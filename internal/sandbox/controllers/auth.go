@@ -1,0 +1,126 @@
+package controllers
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/function-machines/function-machines/internal/sandbox/api"
+	"github.com/function-machines/function-machines/internal/sandbox/cluster"
+	"github.com/function-machines/function-machines/internal/sandbox/provider"
+)
+
+// authenticate finds the one credential for a site and provider. Its error is a
+// PermanentError, for the sake of the reason.
+func (c *Controllers) authenticate(site, providerName string) (*api.Ref, *provider.OperationAuth, error) {
+	var found *api.MachineOperationCredential
+	for _, o := range c.List(api.KindCredential) {
+		credential, _ := o.(*api.MachineOperationCredential)
+		if credential.Spec.SiteName != site || credential.Spec.Provider != providerName {
+			continue
+		}
+		if found != nil {
+			return nil, nil, provider.Permanent("CredentialAmbiguous", "credentials %s and %s both match site %s and provider %s",
+				found.Name, credential.Name, site, providerName)
+		}
+		found = credential
+	}
+	if found == nil {
+		return nil, nil, provider.Permanent("CredentialNotFound", "no credential matches site %s and provider %s", site, providerName)
+	}
+
+	auth := &provider.OperationAuth{Mode: found.Spec.Auth.Mode}
+	if ref := found.Spec.Auth.SecretRef; ref != nil {
+		secret := cluster.Get[*api.Secret](c, ref.Namespace+"/"+ref.Name)
+		if secret == nil {
+			return nil, nil, provider.Permanent("CredentialInvalid", "credential %s names Secret %s/%s, which does not exist", found.Name, ref.Namespace, ref.Name)
+		}
+		auth.SecretData = make(map[string]provider.Secret, len(secret.Data))
+		for key, value := range secret.Data {
+			auth.SecretData[key] = provider.Secret(value)
+		}
+	}
+	return api.RefTo(found), auth, nil
+}
+
+func tokenKey(host string) string { return api.Namespace + "/" + host }
+
+// ensureToken stores the token with which a host would join, and returns it. No
+// API server accepts this token, so it can be repeatable instead of random.
+func (c *Controllers) ensureToken(host string) (provider.Secret, error) {
+	if token := c.token(host); token != "" {
+		return token, nil
+	}
+	token := digest("token", host)
+	_, err := c.Create(&api.Secret{
+		ObjectMeta: metav1.ObjectMeta{Namespace: api.Namespace, Name: host},
+		Data:       map[string][]byte{"token": []byte(token)},
+	})
+	return provider.Secret(token), err
+}
+
+func (c *Controllers) token(host string) provider.Secret {
+	if s := cluster.Get[*api.Secret](c, tokenKey(host)); s != nil {
+		return provider.Secret(s.Data["token"])
+	}
+	return ""
+}
+
+func userData(host string, token provider.Secret) provider.Secret {
+	if token == "" {
+		return ""
+	}
+	return provider.Secret("#cloud-config\nruncmd: [[unbounded-agent, join, "+host+", ") + token + "]]\n"
+}
+
+// redact removes a credential's values, and other secrets, from what a provider
+// said. The contract forbids it to say them, but a careless one would.
+func redact(text string, auth *provider.OperationAuth, secrets ...provider.Secret) string {
+	if text == "" {
+		return ""
+	}
+	if auth != nil {
+		secrets = slices.AppendSeq(secrets, maps.Values(auth.SecretData))
+	}
+	// The longest goes first, in case it contains another.
+	slices.SortFunc(secrets, func(a, b provider.Secret) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
+	for _, secret := range secrets {
+		if s := strings.TrimSpace(string(secret)); s != "" {
+			text = strings.ReplaceAll(text, s, provider.Redacted)
+		}
+	}
+	return text
+}
+
+// digest returns a hash of some strings, in hex.
+func digest(parts ...string) string {
+	var text []byte
+	for _, p := range parts {
+		text = append(append(text, p...), 0)
+	}
+	sum := sha256.Sum256(text)
+	return hex.EncodeToString(sum[:])
+}
+
+// configuration returns the data of a ConfigMap that is still as it was resolved.
+func (c *Controllers) configuration(resolved *api.ResolvedConfigMap) (provider.ProviderConfig, error) {
+	m := cluster.Get[*api.ConfigMap](c, resolved.Namespace+"/"+resolved.Name)
+	if m == nil || *resolveConfigMap(m) != *resolved {
+		return provider.ProviderConfig{}, fmt.Errorf("ConfigMap %s/%s has changed since the class was resolved", resolved.Namespace, resolved.Name)
+	}
+	return provider.ProviderConfig{Data: m.Data}, nil
+}
+
+func resolveConfigMap(m *api.ConfigMap) *api.ResolvedConfigMap {
+	var parts []string
+	for _, key := range slices.Sorted(maps.Keys(m.Data)) {
+		parts = append(parts, key, m.Data[key])
+	}
+	return &api.ResolvedConfigMap{Namespace: m.Namespace, Name: m.Name, UID: string(m.UID), Hash: digest(parts...)}
+}

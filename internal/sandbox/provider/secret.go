@@ -1,0 +1,35 @@
+package provider
+
+import (
+	"fmt"
+	"io"
+)
+
+// Redacted stands in for a secret in any text.
+const Redacted = "[redacted]"
+
+// A Secret is text that must reach no log, status or resume token. It prints
+// and marshals as Redacted; convert it to a string to use it.
+type Secret string
+
+// Format implements fmt.Formatter.
+func (Secret) Format(f fmt.State, _ rune) { _, _ = io.WriteString(f, Redacted) }
+
+// MarshalText implements encoding.TextMarshaler, which JSON and slog honour.
+func (Secret) MarshalText() ([]byte, error) { return []byte(Redacted), nil }
+
+// OperationAuth is the credential for one site and provider.
+type OperationAuth struct {
+	// Mode is api.AuthWorkloadIdentity or api.AuthExternalPlugin.
+	Mode string
+	// SecretData is that of the credential's Secret, if it has one.
+	SecretData map[string]Secret
+}
+
+// RequiredSecretValue returns one value of the Secret, which must not be blank.
+func (a *OperationAuth) RequiredSecretValue(key string) (string, error) {
+	if a == nil || blank(string(a.SecretData[key])) {
+		return "", fmt.Errorf("the credential's Secret has no value for %q", key)
+	}
+	return string(a.SecretData[key]), nil
+}
