@@ -101,14 +101,9 @@ func readRecord(a *unbounded.Allocation) record {
 	return r
 }
 
-// MissingNode returns the name of the allocation's Node if the last pass could
-// not find it by the pool's label. It may only have lost that label.
-func MissingNode(a *unbounded.Allocation) string {
-	if !strings.Contains(a.Meta.Annotations[v1beta1.AnnotationRecord], `"missing"`) {
-		return ""
-	}
-	return a.Status.NodeRef.Name
-}
+// MissesNode reports whether an allocation's record says that the last pass
+// could not find its Node by the pool's label. It may only have lost that label.
+func MissesNode(record string) bool { return strings.Contains(record, `"missing"`) }
 
 // flagged reports whether the allocation or its Node carries the annotation.
 func (m *machine) flagged(annotation string) bool {

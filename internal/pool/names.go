@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/validation"
+
 	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/unbounded"
 )
@@ -24,6 +26,15 @@ func ID(name, uid string) string {
 
 // Selector returns the label selector of a pool's objects.
 func Selector(id string) string { return v1beta1.LabelPool + "=" + id }
+
+// ParseSelector returns the identity of the pool that Selector was given.
+func ParseSelector(selector string) (id string, ok bool) {
+	id, ok = strings.CutPrefix(selector, v1beta1.LabelPool+"=")
+	if !ok || len(id) > len(ID("", ""))+maxStem || len(validation.IsDNS1123Label(id)) > 0 {
+		return "", false
+	}
+	return id, true
+}
 
 // NodeResourceName is the composition resource name under which a Node is
 // desired. Every other object goes by its own name.

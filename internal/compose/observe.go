@@ -1,0 +1,216 @@
+package compose
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
+	"google.golang.org/protobuf/types/known/structpb"
+
+	"github.com/function-machines/function-machines/input/v1beta1"
+	"github.com/function-machines/function-machines/internal/kube"
+	"github.com/function-machines/function-machines/internal/placement"
+	"github.com/function-machines/function-machines/internal/pool"
+	"github.com/function-machines/function-machines/internal/structs"
+	"github.com/function-machines/function-machines/internal/unbounded"
+)
+
+// observe gathers all that the planner may know, and what must be required for
+// that. The latter depends on no answer, so it is the same in every call of one
+// reconcile.
+func (r *reading) observe(req *fnv1.RunFunctionRequest) (*pool.View, needs) {
+	xr, observed := &r.composite, req.GetObserved().GetResources()
+	v := &pool.View{
+		Now:      r.now,
+		ID:       r.poolID(observed),
+		Consumer: unbounded.ConsumerRef{APIGroup: xr.group(), Kind: xr.Kind, Name: xr.Meta.Name, UID: xr.Meta.UID},
+		Spec:     r.spec,
+		Status:   r.status,
+		Ready:    xr.Status.Conditions.IsTrue("Ready"),
+	}
+	if c := xr.Status.Conditions.Get(v1beta1.ConditionMachinesUpToDate); c.Status != "" && c.Status != unbounded.Unknown {
+		v.Reported = true
+	}
+
+	referenced := map[kind][]*structpb.Struct{}
+	for name, o := range observed {
+		if s := o.GetResource(); composedAs(s, v.ID) == name {
+			referenced[kindOf(s)] = append(referenced[kindOf(s)], s)
+		}
+	}
+	n := require(v, referenced[kindAllocation])
+	found, awaited := n.answers(req)
+	v.Awaited = awaited
+
+	for _, k := range []kind{kindAllocation, kindOperation, kindJob} {
+		found[k] = slices.DeleteFunc(found[k], func(s *structpb.Struct) bool {
+			owner := controllerOf(s)
+			return composedAs(s, v.ID) == "" || (owner != "" && owner != xr.Meta.UID)
+		})
+	}
+	v.Classes = objects(merge[unbounded.Class](nil, found[kindClass], r.now))
+	v.Credentials = objects(merge[unbounded.Credential](nil, found[kindCredential], r.now))
+	v.Allocations = merge[unbounded.Allocation](referenced[kindAllocation], found[kindAllocation], r.now)
+	v.Operations = merge[unbounded.Operation](referenced[kindOperation], found[kindOperation], r.now)
+	v.Jobs = merge[kube.Job](referenced[kindJob], found[kindJob], r.now)
+	v.Nodes = merge[kube.Node](referenced[kindNode], found[kindNode], r.now)
+	return v, n
+}
+
+// poolID prefers the identity that the pool has been using. A composite that is
+// restored from a backup has a new UID, and must still find its machines.
+func (r *reading) poolID(observed map[string]*fnv1.Resource) string {
+	id := pool.ID(r.composite.Meta.Name, r.composite.Meta.UID)
+	stem := id[:strings.LastIndex(id, "-")+1]
+	inherited := ""
+	for name, o := range observed {
+		s := o.GetResource()
+		label := labelOf(s, v1beta1.LabelPool)
+		if kindOf(s) != kindAllocation || !strings.HasPrefix(label, stem) || pool.AllocationSeq(label, name) < 0 {
+			continue
+		}
+		if label == id {
+			return id
+		}
+		inherited = max(inherited, label)
+	}
+	if reported, _ := pool.ParseSelector(r.status.Selector); inherited == "" && strings.HasPrefix(reported, stem) {
+		return reported
+	}
+	return cmp.Or(inherited, id)
+}
+
+// composedAs returns the composition resource name under which the pool would
+// desire the object, or "" if it is not the pool's. It goes by names, since
+// anyone can remove a label.
+func composedAs(s *structpb.Struct, id string) string {
+	name := metaString(s, "name")
+	switch kindOf(s) {
+	case kindAllocation:
+		if pool.AllocationSeq(id, name) >= 0 {
+			return name
+		}
+	case kindOperation, kindJob:
+		if strings.HasPrefix(name, id+"-") {
+			return name
+		}
+	case kindNode:
+		if labelOf(s, v1beta1.LabelPool) == id {
+			return pool.NodeResourceName(name)
+		}
+	}
+	return ""
+}
+
+func require(v *pool.View, allocations []*structpb.Struct) needs {
+	n := needs{}
+	n.byLabels(kindCredential, nil)
+	for _, k := range []kind{kindAllocation, kindOperation, kindJob, kindNode} {
+		n.byLabels(k, map[string]string{v1beta1.LabelPool: v.ID})
+	}
+
+	classes := v.Spec.Policy.Classes
+	everyClass := slices.ContainsFunc(classes, func(s placement.Selector) bool { return s.Name == "" && len(s.MatchLabels) == 0 })
+	labelled := false
+	for _, s := range classes {
+		switch {
+		case everyClass:
+			n.byLabels(kindClass, nil)
+		case s.Name != "":
+			n.byName(kindClass, s.Name)
+		default:
+			n.byLabels(kindClass, s.MatchLabels)
+			labelled = true
+		}
+	}
+
+	inUse := map[string]bool{}
+	for _, a := range allocations {
+		// Only its name tells a class that lost a label from one that is missing.
+		if class := lookup(a, []string{"spec", "classRef", "name"}).GetStringValue(); labelled && class != "" && !inUse[class] {
+			inUse[class] = true
+			n.byName(kindClass, class)
+		}
+		record := lookup(a, []string{"metadata", "annotations", v1beta1.AnnotationRecord}).GetStringValue()
+		if node := lookup(a, []string{"status", "nodeRef", "name"}).GetStringValue(); node != "" && pool.MissesNode(record) {
+			n.byName(kindNode, node)
+		}
+	}
+	return n
+}
+
+// merge decodes the newest copy of each object, and sorts them by name.
+func merge[T any](referenced, listed []*structpb.Struct, now time.Time) []pool.Seen[T] {
+	type copies struct {
+		name, namespace    string
+		newest             *structpb.Struct
+		referenced, listed bool
+	}
+	all := make([]copies, 0, max(len(referenced), len(listed)))
+	index := make(map[[2]string]int, cap(all))
+	for i, s := range slices.Concat(referenced, listed) {
+		key := [2]string{metaString(s, "name"), metaString(s, "namespace")}
+		at, known := index[key]
+		if !known {
+			at, index[key] = len(all), len(all)
+			all = append(all, copies{name: key[0], namespace: key[1], newest: s})
+		}
+		c := &all[at]
+		if c.newest != s && versionOf(s) > versionOf(c.newest) {
+			c.newest = s
+		}
+		c.referenced, c.listed = c.referenced || i < len(referenced), c.listed || i >= len(referenced)
+	}
+	all = slices.DeleteFunc(all, func(c copies) bool { return c.name == "" })
+	slices.SortFunc(all, func(a, b copies) int {
+		return cmp.Or(cmp.Compare(a.name, b.name), cmp.Compare(a.namespace, b.namespace))
+	})
+
+	decoded, seen := make([]T, len(all)), make([]pool.Seen[T], len(all))
+	for i, c := range all {
+		// One bad field must not cost the pool the object.
+		_ = structs.Decode(c.newest, &decoded[i])
+		seen[i] = pool.Seen[T]{Object: &decoded[i], Referenced: c.referenced, Listed: c.listed || olderThanLag(c.newest, now)}
+	}
+	return seen
+}
+
+// olderThanLag reports whether every cache has had time to learn of the object.
+// If none lists it even so, it has lost its label.
+func olderThanLag(s *structpb.Struct, now time.Time) bool {
+	created, _ := time.Parse(time.RFC3339, metaString(s, "creationTimestamp"))
+	return now.Sub(created) > pool.CacheLag
+}
+
+func objects[T any](seen []pool.Seen[T]) []*T {
+	objects := make([]*T, len(seen))
+	for i, s := range seen {
+		objects[i] = s.Object
+	}
+	return objects
+}
+
+func metaString(s *structpb.Struct, name string) string {
+	return lookup(s, []string{"metadata", name}).GetStringValue()
+}
+
+func labelOf(s *structpb.Struct, key string) string {
+	return lookup(s, []string{"metadata", "labels", key}).GetStringValue()
+}
+
+func versionOf(s *structpb.Struct) uint64 {
+	version, _ := strconv.ParseUint(metaString(s, "resourceVersion"), 10, 64)
+	return version
+}
+
+func controllerOf(s *structpb.Struct) string {
+	for _, owner := range lookup(s, []string{"metadata", "ownerReferences"}).GetListValue().GetValues() {
+		if fields := owner.GetStructValue().GetFields(); fields["controller"].GetBoolValue() {
+			return fields["uid"].GetStringValue()
+		}
+	}
+	return ""
+}

@@ -1,0 +1,128 @@
+package compose
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
+	"google.golang.org/protobuf/types/known/structpb"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/function-machines/function-machines/input/v1beta1"
+	"github.com/function-machines/function-machines/internal/pool"
+	"github.com/function-machines/function-machines/internal/request"
+	"github.com/function-machines/function-machines/internal/structs"
+	"github.com/function-machines/function-machines/internal/unbounded"
+)
+
+// noUID stands in for the UID of a composite that is only being rendered.
+const noUID = "00000000-0000-0000-0000-000000000000"
+
+// A reading is what a request says before any required resource is looked at.
+type reading struct {
+	now        time.Time
+	composite  composite
+	spec       *pool.Spec
+	status     v1beta1.MachinePoolStatus
+	statusPath []string
+}
+
+// composite is the part of a composite that is the same for every XRD.
+type composite struct {
+	APIVersion string         `json:"apiVersion"`
+	Kind       string         `json:"kind"`
+	Meta       unbounded.Meta `json:"metadata"`
+	Status     struct {
+		Conditions unbounded.Conditions `json:"conditions"`
+	} `json:"status"`
+}
+
+func (c *composite) group() string {
+	group, _, _ := strings.Cut(c.APIVersion, "/")
+	return group
+}
+
+// read lists every fault of the request, not only the first.
+func read(req *fnv1.RunFunctionRequest, now time.Time) (*reading, field.ErrorList) {
+	r := &reading{now: now}
+	xr := req.GetObserved().GetComposite().GetResource()
+	// What Crossplane and the function wrote is read as far as it can be.
+	_ = structs.Decode(xr, &r.composite)
+
+	in, errs := request.ReadInput(req.GetInput())
+	errs = slices.Concat(errs, r.checkComposite(req), r.readClock(req.GetContext()))
+	r.statusPath = in.StatusPath
+	_ = structs.Decode(lookup(xr, in.StatusPath).GetStructValue(), &r.status)
+
+	var specErrs field.ErrorList
+	switch {
+	case in.SpecContextKey != "":
+		path := field.NewPath("context").Key(in.SpecContextKey)
+		r.spec, specErrs = in.ReadSpec(req.GetContext().GetFields()[in.SpecContextKey], path, false)
+	case len(in.SpecPath) > 0:
+		shipped := r.composite.group() == v1beta1.Group
+		r.spec, specErrs = in.ReadSpec(lookup(xr, in.SpecPath), field.NewPath(in.SpecPath[0], in.SpecPath[1:]...), shipped)
+	}
+	return r, append(errs, specErrs...)
+}
+
+func (r *reading) checkComposite(req *fnv1.RunFunctionRequest) field.ErrorList {
+	var errs field.ErrorList
+	meta, path := &r.composite.Meta, field.NewPath("metadata")
+	if meta.UID == "" {
+		meta.UID = noUID
+	}
+	if meta.Name == "" {
+		errs = append(errs, field.Required(path.Child("name"), "machines are named after the composite"))
+	}
+	if meta.Namespace != "" {
+		errs = append(errs, field.Forbidden(path.Child("namespace"),
+			"a namespaced composite cannot compose MachineAllocations, which are cluster-scoped; give the XRD scope Cluster, or use a claim"))
+	}
+	if holdsPool(lookup(req.GetDesired().GetComposite().GetResource(), []string{"status"}).GetStructValue()) {
+		errs = append(errs, field.Forbidden(field.NewPath("pipeline"),
+			"a composite holds one pool, and an earlier step already runs this function; for several pools, compose MachinePools"))
+	}
+	return errs
+}
+
+// holdsPool reports whether this function has written a pool's status anywhere
+// in the object.
+func holdsPool(s *structpb.Struct) bool {
+	fields := s.GetFields()
+	if _, ok := pool.ParseSelector(fields["selector"].GetStringValue()); ok && fields["terminatingReplicas"] != nil {
+		return true
+	}
+	for v := range maps.Values(fields) {
+		if holdsPool(v.GetStructValue()) {
+			return true
+		}
+	}
+	return false
+}
+
+func (r *reading) readClock(context *structpb.Struct) field.ErrorList {
+	v, ok := context.GetFields()[v1beta1.ContextKeyNow]
+	if !ok {
+		return nil
+	}
+	now, err := time.Parse(time.RFC3339, v.GetStringValue())
+	if err != nil {
+		return field.ErrorList{field.Invalid(field.NewPath("context").Key(v1beta1.ContextKeyNow),
+			pool.Clip(v.GetStringValue(), 64), "must be a time in RFC 3339, such as 2026-01-02T15:04:05Z")}
+	}
+	r.now = now
+	return nil
+}
+
+// lookup returns the value at a path, or nil.
+func lookup(s *structpb.Struct, path []string) *structpb.Value {
+	var v *structpb.Value
+	for _, name := range path {
+		v = s.GetFields()[name]
+		s = v.GetStructValue()
+	}
+	return v
+}
