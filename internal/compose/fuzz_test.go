@@ -19,6 +19,7 @@ import (
 	"github.com/function-machines/function-machines/internal/kube"
 	"github.com/function-machines/function-machines/internal/sandbox/crossplane"
 	"github.com/function-machines/function-machines/internal/sandbox/tree"
+	"github.com/function-machines/function-machines/internal/structs"
 	"github.com/function-machines/function-machines/internal/unbounded"
 )
 
@@ -158,7 +159,8 @@ func leaked(req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionResponse) string 
 		if _, desired := rsp.GetDesired().GetResources()[name]; desired || o.Kind != unbounded.KindAllocation || isFatal(rsp) {
 			continue
 		}
-		if a := crossplane.As[unbounded.Allocation](o); !a.Released() && !a.Meta.Flag(v1beta1.AnnotationAbandon) {
+		var a unbounded.Allocation
+		if _ = structs.Decode(o.Body, &a); !a.Released() && !a.Meta.Flag(v1beta1.AnnotationAbandon) {
 			return name
 		}
 	}
