@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -26,6 +25,8 @@ type Catalog struct {
 	offers  map[Key]*Offer
 	// axes has one entry for each of the policy's spreads.
 	axes []axis
+	// currencies gives each its turn, and preferences each class's.
+	currencies, preferences map[string]int
 }
 
 // A class is a selected class, with its offerings sorted by name.
@@ -48,9 +49,18 @@ type listing struct {
 	// twin is the sibling that makes it unpinnable.
 	twin *Offer
 
-	// rank is a candidate's index in Candidates. A lower tier is preferred
-	// whatever the price, and prices within a tier share a currency.
-	rank, tier int
+	// standing is set for candidates.
+	standing
+}
+
+// A standing is how an offer compares with others.
+type standing struct {
+	// rank is its index in Candidates.
+	rank int
+	// A lower tier is preferred whatever the price. A tier has one currency.
+	tier int
+	// currency is the turn of its currency, and preference that of its class.
+	currency, preference int
 	// price is for ranking and search. Caps are checked in decimal.
 	price float64
 }
@@ -71,14 +81,6 @@ const (
 	uncountable
 	none
 )
-
-// An axis lists the domains of one spread: the values of its key among the
-// offerings that fit, whether or not they can be bought at the moment.
-type axis struct {
-	Spread
-	domains []string
-	index   map[string]int
-}
 
 // maxClassName is the longest name that Unbounded can put in a label.
 const maxClassName = 63
@@ -258,7 +260,9 @@ func (c *Catalog) lacks(o *Offer) string {
 // prices cannot be compared, and unpriced offerings come after them.
 func (c *Catalog) rank() {
 	turns := map[string]int{}
+	c.currencies, c.preferences = turns, make(map[string]int, len(c.classes))
 	for _, cl := range c.classes {
+		c.preferences[cl.Meta.Name] = cl.preference
 		for _, o := range cl.offers {
 			// Stock plays no part, so that a stockout does not reorder them.
 			if o.Price == nil || o.listing.obstacle <= unlabelled {
@@ -272,9 +276,9 @@ func (c *Catalog) rank() {
 	prices := map[*Money]float64{}
 	for i, o := range c.Candidates {
 		l := o.listing
-		l.rank, l.tier = i, len(turns)
+		l.rank, l.currency, l.preference = i, len(turns), l.class.preference
 		if o.Price != nil {
-			l.tier = turns[o.Price.Currency]
+			l.currency = turns[o.Price.Currency]
 			price, known := prices[o.Price]
 			if !known {
 				price = o.Price.float()
@@ -282,8 +286,9 @@ func (c *Catalog) rank() {
 			}
 			l.price = price
 		}
+		l.tier = l.currency
 		if c.policy.Prioritized {
-			l.tier += l.class.preference * (len(turns) + 1)
+			l.tier += l.preference * (len(turns) + 1)
 		}
 	}
 	// They were listed by class order, class name and offering name, which
@@ -298,24 +303,5 @@ func (c *Catalog) rank() {
 			tier, last = tier+1, o.listing.tier
 		}
 		o.listing.rank, o.listing.tier = i, tier
-	}
-}
-
-func (c *Catalog) findDomains() {
-	for _, s := range c.policy.Spread[:min(len(c.policy.Spread), maxSpreads)] {
-		s.MaxSkew = max(s.MaxSkew, 1)
-		a := axis{Spread: s, index: map[string]int{}}
-		for _, cl := range c.classes {
-			for _, o := range cl.offers {
-				if domain := o.Domain(s.Key); domain != "" && o.listing.obstacle > unlabelled {
-					a.index[domain] = 0
-				}
-			}
-		}
-		a.domains = slices.Sorted(maps.Keys(a.index))
-		for i, domain := range a.domains {
-			a.index[domain] = i
-		}
-		c.axes = append(c.axes, a)
 	}
 }

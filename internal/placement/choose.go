@@ -18,7 +18,8 @@ type Limit struct {
 // A Problem is a pool that may need machines.
 type Problem struct {
 	Catalog *Catalog
-	Target  Resources
+	// Target is either a number of Machines or amounts of other resources.
+	Target Resources
 	// Have counts toward Target, spread and the spot share.
 	Have []*Offer
 	// Billed is every machine that costs money, Have included.
@@ -27,7 +28,16 @@ type Problem struct {
 	// it is.
 	Room   int
 	Limits map[Key]Limit
+	// MaxMachines is the most machines that may make up a target of capacity,
+	// Have included. Zero stands for 1,000.
+	MaxMachines int
 }
+
+const (
+	defaultMaxMachines = 1000
+	// maxPlan keeps a target that nobody has checked from exhausting memory.
+	maxPlan = 2000
+)
 
 // A Choice is what to buy.
 type Choice struct {
@@ -35,122 +45,156 @@ type Choice struct {
 	Launch []*Offer
 	// Later counts the machines that are planned beyond Room.
 	Later int
-	// Shortage is nil when the plan covers the target.
+	// Shortage is nil when Have, Launch and Later cover the target.
 	Shortage *Shortage
-}
 
-const maxPlan = 1100
-
-// deficit returns what Have lacks of Target.
-func (p *Problem) deficit() Resources {
-	lack := Resources{}
-	for name, want := range p.Target {
-		for _, o := range p.Have {
-			want -= o.Allocatable[name]
-		}
-		if want > 0 {
-			lack[name] = want
-		}
-	}
-	return lack
+	// later holds the offers that Later counts.
+	later []*Offer
 }
 
 // Choose plans the machines that the pool lacks.
+//
+// The plan keeps within caps, limits, waiting spreads and the spot share. Among
+// such plans it prefers, in this order: the most of the target; the fewest
+// offers marked Last; the least lean; the least fallback from spot; the better
+// tiers; the lowest cost; and class order.
 func Choose(p Problem) Choice {
-	lack := p.deficit()
-	if len(lack) == 0 {
+	s := p.search()
+	if s == nil {
 		return Choice{}
 	}
-	c := p.Catalog
-	t := newTally(c, p.Have)
-	limits := maps.Clone(p.Limits)
-	billed := slices.Clone(p.Billed)
-	var plan []*Offer
+	order := s.plan()
+
 	var choice Choice
-	for len(lack) > 0 && len(plan) < maxPlan {
-		var best *Offer
-		var bestScore [4]int
-		why := Shortage{}
-		limit := c.policy.cap()
-		var left Money
-		if limit != nil {
-			left.Amount = limit.Amount.Sub(spend(billed, limit.Currency))
+	b := s.basket()
+	offers := make([]*Offer, len(order))
+	for n, i := range order {
+		offers[n] = s.options[i].Offer
+		b.take(i)
+	}
+	if !b.covered() {
+		why := p.diagnose(b, offers)
+		choice.Shortage = &why
+	}
+	now := min(len(offers), max(p.Room, 0))
+	if now > 0 {
+		choice.Launch = offers[:now:now]
+	}
+	choice.later, choice.Later = offers[now:], len(offers)-now
+	return choice
+}
+
+// search sets up the search for what the pool lacks, or returns nil if it lacks
+// nothing.
+func (p *Problem) search() *search {
+	have := takeCensus(p.Have)
+	s := &search{names: slices.Sorted(maps.Keys(p.Target))}
+	for _, name := range s.names {
+		s.lack = append(s.lack, max(p.Target[name]-have.sum(name), 0))
+	}
+	if len(s.lack) == 0 || slices.Max(s.lack) == 0 {
+		return nil
+	}
+	s.most = max(min(p.maxMachines()-len(p.Have), maxPlan), 0)
+	if p.replicas() {
+		s.most = int(min(s.lack[0], maxPlan))
+		s.size = len(p.Have) + s.most
+	}
+
+	s.options, s.quotas = p.options()
+	s.options = measure(s.options, s.names)
+	onSale := func(spot bool) bool {
+		return slices.ContainsFunc(s.options, func(o option) bool { return o.Spot == spot && !o.limited() })
+	}
+	l := p.Catalog.layout(have)
+	if p.replicas() {
+		s.onDemandFirst, s.seekSpot = onSale(false), true
+	} else {
+		// With no spot on sale, the gap could narrow only by buying few
+		// machines, however dear.
+		s.onDemandFirst, s.seekSpot = true, onSale(true)
+		l.ignoreClosed(s.options)
+		priceBySize(s.options, s.names, p.Target)
+	}
+	s.purse, s.have = p.purse(), l.tally(have)
+	s.options = l.shortlist(s.purse.filter(s.options), s.lack, s.purse.capped)
+	return s
+}
+
+func (p *Problem) replicas() bool { return len(p.Target) == 1 && p.Target[Machines] > 0 }
+
+func (p *Problem) maxMachines() int {
+	if p.MaxMachines > 0 {
+		return p.MaxMachines
+	}
+	return defaultMaxMachines
+}
+
+// ignoreClosed leaves out of each relaxed spread the domains in which little or
+// nothing can be bought. To stay near their count, a pool of capacity would
+// otherwise buy a few huge machines at any price.
+func (l *layout) ignoreClosed(options []option) {
+	for i, a := range l.axes {
+		if a.Wait {
+			continue
 		}
-		n := max(int(p.Target[Machines]), t.size+1)
-		var least [maxSpreads]int
-		for i := range c.axes {
-			if len(t.counts[i]) > 0 {
-				least[i] = slices.Min(t.counts[i])
+		open := map[string]int32{}
+		for j := range options {
+			if domain := options[j].Domain(a.Key); domain != "" && !options[j].limited() {
+				open[domain] = 0
 			}
 		}
-	next:
-		for _, o := range c.Candidates {
-			var score [4]int
-			for _, k := range []Key{o.Key, {Class: o.Class}} {
-				if l, ok := limits[k]; ok && l.Max <= 0 {
-					continue next
-				} else if l.Last {
-					score[2] = 1
+		l.axes[i] = newAxis(a.Spread, open)
+	}
+}
+
+// priceBySize gives each unpriced option its share of the target as a price, so
+// that the plan which overshoots least is the cheapest.
+func priceBySize(options []option, names []string, target Resources) {
+	for i := range options {
+		if o := &options[i]; o.Price == nil {
+			for r, name := range names {
+				if want := target[name]; want > 0 {
+					o.price += float64(o.gives[r]) / float64(want)
 				}
-			}
-			useful := false
-			for name := range lack {
-				useful = useful || o.Allocatable[name] > 0
-			}
-			if !useful {
-				continue
-			}
-			if limit != nil && o.Price.Amount.GreaterThan(left.Amount) {
-				why = shortage(ReasonCostCapReached, "another machine would pass maxHourlyCost of %s: raise it, or ask for less", limit)
-				continue
-			}
-			at := c.place(o)
-			for i, a := range c.axes {
-				if over := t.crowd(i, at) + 1 - least[i] - a.MaxSkew; over > 0 && a.Wait {
-					why = shortage(ReasonSpreadUnsatisfiable, "another machine would pass maxSkew over %s", a.Key)
-					continue next
-				} else if over > 0 {
-					score[0] += over
-				}
-			}
-			if s := c.policy.Spot; s != nil {
-				if o.Spot && t.spot >= s.share(n) {
-					continue
-				}
-				if !o.Spot && t.size-t.spot >= n-s.share(n) {
-					if !s.Fallback {
-						why = shortage(ReasonSpotUnavailable, "no spot capacity can be bought, and spot.fallback is false")
-						continue
-					}
-					score[1] = 1
-				}
-			}
-			if best == nil || slices.Compare(score[:], bestScore[:]) < 0 {
-				best, bestScore = o, score
-			}
-		}
-		if best == nil {
-			if why.Reason == "" {
-				why = p.whyNone(func(*Offer) bool { return true })
-			}
-			choice.Shortage = &why
-			break
-		}
-		plan, billed = append(plan, best), append(billed, best)
-		t.add(c.place(best), 1)
-		for _, k := range []Key{best.Key, {Class: best.Class}} {
-			if l, ok := limits[k]; ok {
-				l.Max--
-				limits[k] = l
-			}
-		}
-		for name := range lack {
-			if lack[name] -= best.Allocatable[name]; lack[name] <= 0 {
-				delete(lack, name)
 			}
 		}
 	}
-	now := min(len(plan), max(p.Room, 0))
-	choice.Launch, choice.Later = plan[:now], len(plan)-now
-	return choice
+}
+
+// plan runs the search, and returns options in the order of their launch.
+func (s *search) plan() []int {
+	if len(s.options) == 0 {
+		return nil
+	}
+	s.run(s.greedy())
+	order := s.sequence()
+	if s.size == 0 && s.best.scores[0] > 0 {
+		if part := s.planOneType(); len(part) > len(order) {
+			return part
+		}
+	}
+	return order
+}
+
+// planOneType is for a pool of capacity that can buy only one capacity type. It
+// cannot know its final count of machines, so it plans the whole target from
+// that type and buys that type's share of the plan.
+func (s *search) planOneType() []int {
+	rule, spot := s.have.spot, s.options[0].at.spot
+	if rule == nil || (rule.Fallback && !spot) || slices.ContainsFunc(s.options, func(o option) bool { return o.at.spot != spot }) {
+		return nil
+	}
+	whole := *s
+	whole.have = s.have.clone()
+	whole.have.layout = &layout{axes: s.have.axes}
+	whole.run(whole.greedy())
+	order := whole.sequence()
+
+	size := s.have.size + len(order)
+	room := size - rule.share(size) - (s.have.size - s.have.spots)
+	if spot {
+		room = rule.share(size) - s.have.spots
+	}
+	return order[:max(min(room, len(order)), 0)]
 }

@@ -1,6 +1,13 @@
 package placement
 
-// A Verdict says why an offering won or lost.
+import (
+	"cmp"
+	"fmt"
+	"slices"
+)
+
+// A Verdict says why an offering won or lost. One without Offering is for a
+// class that lists none.
 type Verdict struct {
 	Class    string `json:"class"`
 	Offering string `json:"offering"`
@@ -14,22 +21,236 @@ type Verdict struct {
 	Reason    string `json:"reason"`
 }
 
-// Explain returns a verdict on every offering of every selected class.
+// Explain returns a verdict on every offering of every selected class: the
+// chosen first, then the other candidates, best first, then the rest.
 func Explain(p Problem, choice Choice) []Verdict {
+	e := newExplainer(&p, choice)
 	var out []Verdict
+	for _, o := range p.Catalog.Candidates {
+		out = append(out, e.verdict(o, e.reason(o)))
+	}
+	slices.SortStableFunc(out, func(a, b Verdict) int { return count(b.Chosen > 0) - count(a.Chosen > 0) })
 	for _, cl := range p.Catalog.classes {
+		if len(cl.offers) == 0 {
+			out = append(out, Verdict{Class: cl.Meta.Name, Reason: cmp.Or(cl.unusable.Message, "the class lists no offering")})
+		}
 		for _, o := range cl.offers {
-			v := Verdict{Class: o.Class, Offering: o.Offering, Reason: p.Catalog.describeObstacle(o), Candidate: o.listing.obstacle == none}
-			if o.Price != nil {
-				v.Price = o.Price.String()
+			if o.listing.obstacle != none {
+				out = append(out, e.verdict(o, p.Catalog.describeObstacle(o)))
 			}
-			for _, l := range choice.Launch {
-				if l == o {
-					v.Chosen++
-				}
-			}
-			out = append(out, v)
 		}
 	}
 	return out
+}
+
+type explainer struct {
+	*Problem
+	planned         census
+	chosen, running map[Key]int
+	// pool and left are as they will be with the plan carried out.
+	pool  *tally
+	left  purse
+	short bool
+	// leaders has the best candidate in each place that may be launched.
+	leaders map[place]*Offer
+	best    *Offer
+}
+
+func newExplainer(p *Problem, choice Choice) *explainer {
+	planned := slices.Concat(choice.Launch, choice.later)
+	all := takeCensus(slices.Concat(p.Have, planned))
+	e := &explainer{
+		Problem: p, planned: takeCensus(planned), chosen: map[Key]int{}, running: map[Key]int{},
+		pool: p.Catalog.layout(all).tally(all), short: choice.Shortage != nil, leaders: map[place]*Offer{},
+	}
+	for _, o := range planned {
+		e.chosen[o.Key]++
+	}
+	for _, o := range p.Have {
+		e.running[o.Key]++
+	}
+	for _, o := range p.Catalog.Candidates {
+		if _, limit, limited := p.limit(o); (!limited || e.chosen[o.Key] > 0 || (limit.Max > 0 && !limit.Last)) && e.leaders[e.pool.place(o)] == nil {
+			e.leaders[e.pool.place(o)] = o
+			e.best = cmp.Or(e.best, o)
+		}
+	}
+	e.Billed = slices.Concat(p.Billed, planned)
+	e.left = e.purse()
+	return e
+}
+
+func (e *explainer) verdict(o *Offer, reason string) Verdict {
+	v := Verdict{
+		Class: o.Class, Offering: o.Offering, Chosen: e.chosen[o.Key], Running: e.running[o.Key],
+		Candidate: o.listing.obstacle == none, Reason: reason,
+	}
+	if o.Price != nil {
+		v.Price = o.Price.String()
+	}
+	return v
+}
+
+// reason says why a candidate won or lost.
+func (e *explainer) reason(o *Offer) string {
+	_, limit, limited := e.limit(o)
+	at := e.pool.place(o)
+	leader := e.leaders[at]
+	switch {
+	case e.chosen[o.Key] > 0 && limited:
+		return "a probe after " + limit.Reason
+	case e.chosen[o.Key] > 0:
+		return e.won(o)
+	case limited && limit.Max <= 0:
+		return "cooling down after " + limit.Reason
+	case limited && limit.Last:
+		return "waits for untried offerings after " + limit.Reason
+	case e.short:
+		if why := e.barred(o, at); why != "" {
+			return why
+		}
+	}
+
+	if !e.replicas() && len(e.planned) > 0 {
+		return e.lostOnValue(o)
+	}
+	if leader != nil && leader != o && e.replicas() {
+		if e.chosen[leader.Key] > 0 || len(e.planned) == 0 || !e.outranksPlan(o) {
+			return e.outranked(o, leader)
+		}
+	}
+	if len(e.planned) == 0 {
+		return "it fits, and nothing needs launching"
+	}
+	return e.passedOver(o, at)
+}
+
+func (e *explainer) won(o *Offer) string {
+	superlative := "cheapest"
+	switch {
+	case !e.replicas() && o.Price == nil:
+		return "part of the mix that covers the capacity with least to spare"
+	case !e.replicas():
+		return "part of the cheapest mix that covers the capacity"
+	case e.leaders[e.pool.place(o)] != o:
+		if _, _, probing := e.limit(e.leaders[e.pool.place(o)]); !probing && e.left.capped {
+			return "cheaper than the preferred offerings, which maxHourlyCost cannot pay for throughout"
+		}
+		superlative = "next best"
+	case e.Catalog.policy.Prioritized || o.Price == nil || len(e.Catalog.currencies) > 1:
+		superlative = "most preferred"
+	}
+	what := " offering that fits"
+	if e.pool.spot != nil {
+		what = " " + typeName(o.Spot) + what
+	}
+	if o != e.best {
+		separator := " in "
+		for _, a := range e.pool.axes {
+			if domain := o.Domain(a.Key); domain != "" {
+				what, separator = what+separator+domain, " and "
+			}
+		}
+	}
+	return "the " + superlative + what
+}
+
+func typeName(spot bool) string {
+	if spot {
+		return "spot"
+	}
+	return "on-demand"
+}
+
+// barred says which rule keeps a pool that is short from buying the offer.
+func (e *explainer) barred(o *Offer, at place) string {
+	if axis := e.pool.blockedOn(at); axis >= 0 {
+		return e.crowded(o, axis)
+	}
+	if rule := e.pool.spot; rule != nil && (o.Spot || !rule.Fallback) && e.pool.gapAfter(1, o.Spot) > e.pool.gap() {
+		return "the pool has its share of " + typeName(o.Spot) + " machines"
+	}
+	if !e.left.affords(o) {
+		return "one more would pass maxHourlyCost of " + e.Catalog.policy.cap().String()
+	}
+	return ""
+}
+
+func (e *explainer) crowded(o *Offer, axis int) string {
+	a := e.pool.axes[axis]
+	return fmt.Sprintf("%s has all the machines that maxSkew %d allows", o.Domain(a.Key), a.MaxSkew)
+}
+
+// outranked says why an offer ranks below another.
+func (e *explainer) outranked(o, winner *Offer) string {
+	a, b := o.listing, winner.listing
+	switch {
+	case e.Catalog.policy.Prioritized && a.preference != b.preference:
+		return "class " + winner.Class + " is listed earlier"
+	case o.Price == nil && winner.Price != nil:
+		return "no price, so it comes after " + winner.Key.String()
+	case a.currency != b.currency:
+		return fmt.Sprintf("%s is not compared with %s, which comes first in class order", o.Price.Currency, winner.Price.Currency)
+	case a.price > b.price:
+		return fmt.Sprintf("costs %s more than %s", Money{Amount: o.Price.Amount.Sub(winner.Price.Amount), Currency: o.Price.Currency}, winner.Key)
+	case o.Price == nil:
+		return winner.Key.String() + " has no price either, and comes first"
+	}
+	return winner.Key.String() + " costs the same, and comes first"
+}
+
+// outranksPlan reports whether the offer ranks above anything in the plan.
+func (e *explainer) outranksPlan(o *Offer) bool {
+	return o.listing.rank < e.worstPlanned(func(*Offer) bool { return true }).listing.rank
+}
+
+// worstPlanned returns the lowest ranked offer in the plan that passes the test.
+func (e *explainer) worstPlanned(test func(*Offer) bool) *Offer {
+	var worst *Offer
+	for _, k := range e.planned {
+		if test(k.offer) && (worst == nil || k.offer.listing.rank > worst.listing.rank) {
+			worst = k.offer
+		}
+	}
+	return worst
+}
+
+// passedOver says why the plan has no use for the best offer of a place.
+func (e *explainer) passedOver(o *Offer, at place) string {
+	rival := e.worstPlanned(func(r *Offer) bool { return e.pool.place(r).spot == at.spot })
+	switch {
+	case rival == nil:
+		return "the pool has its share of " + typeName(o.Spot) + " machines"
+	case rival.listing.rank < o.listing.rank:
+		return e.outranked(o, rival)
+	}
+	theirs := e.pool.place(rival)
+	for i, a := range e.pool.axes {
+		switch d := at.domains[i]; {
+		case d == stray && len(a.domains) > 0:
+			return "it has no label " + a.Key + " to spread over"
+		case d != theirs.domains[i] && e.pool.scales[i].full(d):
+			return e.crowded(o, i)
+		}
+	}
+	if e.left.capped && o.listing.price > rival.listing.price {
+		return "the whole pool would not fit within maxHourlyCost with it"
+	}
+	return "the spread leaves no place for it without a worse choice elsewhere"
+}
+
+// lostOnValue says why a plan for capacity has no use for an offer.
+func (e *explainer) lostOnValue(o *Offer) string {
+	useful := false
+	for name := range e.Target {
+		useful = useful || o.Allocatable[name] > 0
+	}
+	worst := e.worstPlanned(func(*Offer) bool { return true })
+	switch {
+	case !useful:
+		return "it has none of the resources that capacity names"
+	case o.listing.tier > worst.listing.tier:
+		return e.outranked(o, worst)
+	}
+	return "no cheaper mix that covers the capacity includes it"
 }

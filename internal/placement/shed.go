@@ -16,33 +16,40 @@ type Member struct {
 }
 
 // Shed returns the indexes of the members to give up, such that the rest still
-// cover the target.
+// cover the target: by tier, then so as to leave spread and spot share right,
+// then the most costly, then the later index.
+//
+// A pool of capacity keeps a machine that it could do without, if only its
+// spread or spot share needs it and not every machine is to spare.
 func Shed(c *Catalog, target Resources, ms []Member) []int {
-	spare := maps.Clone(target)
-	for name, want := range target {
-		spare[name] = -want
-		for _, m := range ms {
-			spare[name] += m.Offer.Allocatable[name]
-		}
+	names := slices.Sorted(maps.Keys(target))
+	have := censusOf(ms)
+	spare := make([]int64, len(names))
+	for r, name := range names {
+		spare[r] = have.sum(name) - target[name]
 	}
-	spares := func(m Member) bool {
-		for name, amount := range spare {
-			if m.Offer.Allocatable[name] > amount {
+	spared := func(k kind) bool {
+		for r, name := range names {
+			if k.offer.Allocatable[name] > spare[r] {
 				return false
 			}
 		}
-		return !m.Fixed
+		return true
 	}
-	if !slices.ContainsFunc(ms, spares) {
+	if !slices.ContainsFunc(have, spared) {
 		return nil
 	}
+
+	s := c.newShedder(have, ms, names)
+	if _, replicas := target[Machines]; replicas && len(target) == 1 {
+		return s.shedReplicas(int(spare[0]))
+	}
 	var out []int
-	for _, i := range Order(c, ms) {
-		if spares(ms[i]) {
-			out = append(out, i)
-			for name := range spare {
-				spare[name] -= ms[i].Offer.Allocatable[name]
-			}
+	for s.oversized(spare) {
+		i, from := s.take(spare)
+		out = append(out, i)
+		for r, amount := range from.gives {
+			spare[r] -= amount
 		}
 	}
 	return out
@@ -50,37 +57,189 @@ func Shed(c *Catalog, target Resources, ms []Member) []int {
 
 // Order returns every index that is not Fixed, in the order of giving up.
 func Order(c *Catalog, ms []Member) []int {
-	t := newTally(c, nil)
-	places := make([]place, len(ms))
-	prices := make([]float64, len(ms))
-	var left, out []int
+	return c.newShedder(censusOf(ms), ms, nil).takeMany(len(ms))
+}
+
+func censusOf(ms []Member) census {
+	offers := make([]*Offer, len(ms))
 	for i, m := range ms {
-		places[i] = c.place(m.Offer)
-		t.add(places[i], 1)
-		if m.Offer.Price != nil {
-			prices[i] = m.Offer.Price.float()
+		offers[i] = m.Offer
+	}
+	return takeCensus(offers)
+}
+
+// A shedder picks members one at a time.
+type shedder struct {
+	pool  *tally
+	piles []*pile
+}
+
+// A pile holds members that are alike in all that matters.
+type pile struct {
+	option
+	level int
+	// members is ascending, and the first supply of them are left.
+	members []int
+}
+
+func (c *Catalog) newShedder(have census, ms []Member, names []string) *shedder {
+	s := &shedder{pool: c.layout(have).tally(have)}
+	piles := map[Member]*pile{}
+	for i, m := range ms {
+		if m.Fixed {
+			continue
 		}
-		if !m.Fixed {
-			left = append(left, i)
+		p := piles[m]
+		if p == nil {
+			p = &pile{level: m.Tier, option: option{Offer: m.Offer, at: s.pool.place(m.Offer), quota: -1}}
+			p.currency, p.price = c.appraise(m.Offer, have)
+			p.tier = p.currency
+			for _, name := range names {
+				p.gives = append(p.gives, m.Offer.Allocatable[name])
+			}
+			piles[m], s.piles = p, append(s.piles, p)
+		}
+		p.members = append(p.members, i)
+		p.supply++
+	}
+	return s
+}
+
+// appraise returns the turn of a running machine's currency, and its price. A
+// currency that is no longer on offer, and no price at all, come last.
+func (c *Catalog) appraise(o *Offer, have census) (currency int, price float64) {
+	if o.Price != nil {
+		if turn, ok := c.currencies[o.Price.Currency]; ok {
+			return turn, o.Price.float()
 		}
 	}
-	for len(left) > 0 {
-		score := func(i int) (crowd, kind int) {
-			for a := range c.axes {
-				crowd += t.crowd(a, places[i])
-			}
-			if s := c.policy.Spot; s != nil && places[i].spot == (t.spot > s.share(t.size-1)) {
-				kind = 1
-			}
-			return crowd, kind
+	currency = len(c.currencies)
+	earlier := map[string]bool{}
+	for _, k := range have {
+		if other := k.offer.Price; other != nil && (o.Price == nil || other.Currency < o.Price.Currency) {
+			earlier[other.Currency] = true
 		}
-		i := slices.MaxFunc(left, func(a, b int) int {
-			ac, ak := score(a)
-			bc, bk := score(b)
-			return cmp.Or(cmp.Compare(ms[b].Tier, ms[a].Tier), cmp.Compare(ac, bc), cmp.Compare(ak, bk), cmp.Compare(prices[a], prices[b]), cmp.Compare(a, b))
-		})
-		out, left = append(out, i), slices.DeleteFunc(left, func(j int) bool { return j == i })
-		t.add(places[i], -1)
+	}
+	if o.Price != nil {
+		price = o.Price.float()
+	}
+	return currency + len(earlier), price
+}
+
+// take gives up the next member whose resources are within spare, and returns
+// it and its pile; or a nil pile.
+func (s *shedder) take(spare []int64) (member int, from *pile) {
+	var bestKey [4]int
+	for _, p := range s.piles {
+		if p.supply == 0 || (spare != nil && !within(p.gives, spare)) {
+			continue
+		}
+		key := [4]int{p.level, s.pool.leanRemoving(p.at), s.pool.gapAfter(-1, p.at.spot), -p.currency}
+		if from != nil {
+			order := slices.Compare(key[:], bestKey[:])
+			if order == 0 {
+				order = cmp.Or(cmp.Compare(from.price, p.price), member-p.members[p.supply-1])
+			}
+			if order > 0 {
+				continue
+			}
+		}
+		member, from, bestKey = p.members[p.supply-1], p, key
+	}
+	if from != nil {
+		from.supply--
+		s.pool.remove(from.at)
+	}
+	return member, from
+}
+
+func (s *shedder) takeMany(n int) []int {
+	var out []int
+	for range n {
+		i, from := s.take(nil)
+		if from == nil {
+			break
+		}
+		out = append(out, i)
 	}
 	return out
+}
+
+// oversized reports whether a pool of capacity should give up a machine: one
+// can go without harm to spread or share, or else any one of them could go.
+func (s *shedder) oversized(spare []int64) bool {
+	some, all := false, true
+	for _, p := range s.piles {
+		switch {
+		case p.supply == 0:
+		case !within(p.gives, spare):
+			all = false
+		case s.harmless(p.at):
+			return true
+		default:
+			some = true
+		}
+	}
+	return some && all
+}
+
+func (s *shedder) harmless(at place) bool {
+	for i := range s.pool.axes {
+		if s.pool.scales[i].thin(at.domains[i]) {
+			return false
+		}
+	}
+	return s.pool.gapAfter(-1, at.spot) <= s.pool.gap()
+}
+
+// shedReplicas gives up n members. Picking one at a time can end in a corner,
+// such as a full zone with only the wrong capacity type left. So the tier that
+// goes only in part is settled by a search for the best members to keep.
+func (s *shedder) shedReplicas(n int) []int {
+	before := s.pool.clone()
+	out := s.takeMany(n)
+	level, parted := 0, false
+	for _, p := range s.piles {
+		if p.supply < len(p.members) && (!parted || p.level > level) {
+			level, parted = p.level, true
+		}
+	}
+	if !parted || (len(s.pool.axes) == 0 && s.pool.spot == nil) {
+		return out
+	}
+
+	keep := &search{have: s.pool.clone(), names: []string{Machines}, size: s.pool.size, lenient: true, seekSpot: true}
+	var piles []*pile
+	var kept []int
+	for _, p := range s.piles {
+		if p.level != level {
+			continue
+		}
+		for range p.supply {
+			keep.have.remove(p.at)
+		}
+		o := p.option
+		o.supply = len(p.members)
+		keep.options, keep.most = append(keep.options, o), keep.most+p.supply
+		piles, kept = append(piles, p), append(kept, p.supply)
+	}
+	if keep.most == 0 {
+		return out
+	}
+	keep.lack = []int64{int64(keep.most)}
+	keep.run(kept)
+	if slices.Equal(keep.best.counts, kept) {
+		return out
+	}
+
+	// The order matters too, since a pool may act on only the first few.
+	for i, p := range piles {
+		p.supply = keep.best.counts[i]
+	}
+	for _, p := range s.piles {
+		p.members = p.members[p.supply:]
+		p.supply = len(p.members)
+	}
+	s.pool = before
+	return s.takeMany(n)
 }

@@ -57,8 +57,8 @@ func enumerate(items []string, separator string) string {
 }
 
 // whyNone explains why none of the offerings that pass the test can be
-// launched, by the ones that came nearest.
-func (p *Problem) whyNone(wanted func(*Offer) bool) Shortage {
+// launched, by the ones that came nearest. what names such an offering.
+func (p *Problem) whyNone(wanted func(*Offer) bool, what string) Shortage {
 	c := p.Catalog
 	if len(c.classes) == 0 {
 		if len(c.Missing) == 0 {
@@ -90,23 +90,23 @@ func (p *Problem) whyNone(wanted func(*Offer) bool) Shortage {
 			return unusable(silent)
 		}
 	}
-	return p.blame(nearest, offers)
+	if len(offers) == 0 {
+		return shortage(ReasonNothingFits, "the selected classes list no %s: add a class that does", what)
+	}
+	return p.blame(nearest, offers, what)
 }
 
 // blame words the obstacle that the offers share.
-func (p *Problem) blame(at obstacle, offers []*Offer) Shortage {
+func (p *Problem) blame(at obstacle, offers []*Offer, what string) Shortage {
 	c := p.Catalog
 	switch at {
 	case malformed:
-		if len(offers) == 0 {
-			return shortage(ReasonNothingFits, "the selected classes list no such offering: add a class that does")
-		}
 		o := offers[0]
-		return shortage(ReasonNothingFits, "no offering can be read; %s has %v", o.Key, o.listing.fault)
+		return shortage(ReasonNothingFits, "no %s can be read; %s has %v", what, o.Key, o.listing.fault)
 	case misfit:
 		o := c.nearestMiss(offers)
-		return shortage(ReasonNothingFits, "no offering fits the template; the nearest is %s (%s): ask for less, or add a class",
-			o.Key, strings.Join(c.policy.misfits(o), "; "))
+		return shortage(ReasonNothingFits, "no %s fits the template; the nearest is %s (%s): ask for less, or add a class",
+			what, o.Key, strings.Join(c.policy.misfits(o), "; "))
 	case unlabelled:
 		return shortage(ReasonSpreadUnsatisfiable, "no offering that fits has the label %s: correct the spread's topologyKey, or let it Relax", c.lacks(offers[0]))
 	case classUnusable:
@@ -114,7 +114,7 @@ func (p *Problem) blame(at obstacle, offers []*Offer) Shortage {
 	case expired:
 		return shortage(ReasonOfferingsExpired, "the offerings of %s have expired: check that Unbounded's provider is running", classNames(offers))
 	case unavailable:
-		return shortage(ReasonOfferingsUnavailable, "every offering that fits is out of stock in %s: wait, or add a class", classNames(offers))
+		return shortage(ReasonOfferingsUnavailable, "every %s that fits is out of stock in %s: wait, or add a class", what, classNames(offers))
 	case unpinnable:
 		return shortage(ReasonNothingFits, "%s fits, but %s", offers[0].Key, c.describeObstacle(offers[0]))
 	case uncountable:
@@ -244,14 +244,15 @@ func Compromises(c *Catalog, have []*Offer) []Shortage {
 		return nil
 	}
 	var out []Shortage
-	t := newTally(c, have)
-	if s := c.policy.Spot; s != nil && s.Fallback && t.spot < s.share(t.size) {
+	census := takeCensus(have)
+	t := c.layout(census).tally(census)
+	if s := c.policy.Spot; s != nil && s.Fallback && t.spots < s.share(t.size) {
 		out = append(out, shortage(ReasonSpotFallback, "%d of the %d machines that should be spot are on-demand; they are traded back when spot can be bought",
-			s.share(t.size)-t.spot, s.share(t.size)))
+			s.share(t.size)-t.spots, s.share(t.size)))
 	}
 	for i := range c.axes {
 		if message := t.describeLean(i); message != "" {
-			out = append(out, Shortage{Reason: ReasonSpreadRelaxed, Message: message})
+			out = append(out, Shortage{Reason: ReasonSpreadRelaxed, Message: message + "; the pool rebalances when it can"})
 		}
 	}
 	if len(c.policy.Caps) > 0 {

@@ -5,84 +5,202 @@ import (
 	"slices"
 )
 
-// maxSpreads is the most spreads that a policy can have.
-const maxSpreads = 4
-
-// A place is all that spread and spot rules see of a machine.
-type place struct {
-	// domains has an index into each axis's domains, or outside.
-	domains [maxSpreads]int32
-	spot    bool
-}
-
-// outside is the domain of a machine that has none of an axis's domains.
-const outside = -1
-
-func (c *Catalog) place(o *Offer) place {
-	at := place{spot: o.Spot && c.policy.Spot != nil}
-	for i := range c.axes {
-		domain, ok := c.axes[i].index[o.Domain(c.axes[i].Key)]
-		if !ok {
-			domain = outside
-		}
-		at.domains[i] = int32(domain)
-	}
-	return at
-}
-
-// A tally counts machines by place.
+// A tally counts machines by place, and measures how far they are from the
+// layout's rules.
 type tally struct {
-	catalog    *Catalog
-	size, spot int
-	counts     [maxSpreads][]int
-	strays     [maxSpreads]int
+	*layout
+	size, spots int
+	scales      [maxSpreads]scale
 }
 
-func newTally(c *Catalog, offers []*Offer) *tally {
-	t := &tally{catalog: c}
-	for i := range c.axes {
-		t.counts[i] = make([]int, len(c.axes[i].domains))
+// A scale weighs the domains of one axis against each other.
+//
+// Its lean is the sum, over all pairs of domains, of how far their difference
+// passes maxSkew. With maxSkew 1, (2,2,1) leans 0, (3,3,0) leans 4 and (5,1,0)
+// leans 7: when one zone is out of stock, the lean still balances the others.
+// A stray counts for more than a machine in any domain can.
+type scale struct {
+	skew   int
+	counts []int
+	// atMost[n] is how many domains have n machines or fewer. Past its end, all.
+	atMost []int
+	strays int
+	lean   int
+}
+
+func (l *layout) tally(have census) *tally {
+	t := &tally{layout: l}
+	for i, a := range l.axes {
+		t.scales[i] = scale{skew: a.MaxSkew, counts: make([]int, len(a.domains))}
 	}
-	for _, o := range offers {
-		t.add(c.place(o), 1)
+	for _, k := range have {
+		t.addMany(l.place(k.offer), k.count)
 	}
 	return t
 }
 
-func (t *tally) add(at place, n int) {
-	t.size += n
-	if at.spot {
-		t.spot += n
+func (t *tally) clone() *tally {
+	c := *t
+	for i := range t.axes {
+		c.scales[i].counts, c.scales[i].atMost = slices.Clone(t.scales[i].counts), slices.Clone(t.scales[i].atMost)
 	}
-	for i := range t.catalog.axes {
-		if d := at.domains[i]; d == outside {
-			t.strays[i] += n
-		} else {
-			t.counts[i][d] += n
+	return &c
+}
+
+func (t *tally) addMany(at place, n int) {
+	for range n {
+		t.add(at)
+	}
+}
+
+func (t *tally) add(at place) {
+	t.size++
+	t.spots += count(at.spot)
+	for i := range t.axes {
+		s, d := &t.scales[i], at.domains[i]
+		s.lean += s.adding(d)
+		s.strays += count(d == stray)
+		if d >= 0 {
+			if s.counts[d] == len(s.atMost) {
+				s.atMost = append(s.atMost, len(s.counts))
+			}
+			s.atMost[s.counts[d]]--
+			s.counts[d]++
 		}
 	}
 }
 
-// crowd is how many machines share the place's domain on an axis. To be outside
-// is worse than any crowd.
-func (t *tally) crowd(axis int, at place) int {
-	if at.domains[axis] == outside {
-		return t.size + 1
+func (t *tally) remove(at place) {
+	t.size--
+	t.spots -= count(at.spot)
+	for i := range t.axes {
+		s, d := &t.scales[i], at.domains[i]
+		s.lean += s.removing(d)
+		s.strays -= count(d == stray)
+		if d >= 0 {
+			s.counts[d]--
+			s.atMost[s.counts[d]]++
+		}
 	}
-	return t.counts[axis][at.domains[axis]]
+}
+
+func count(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+// upTo is how many domains have at most n machines.
+func (s *scale) upTo(n int) int {
+	switch {
+	case n < 0:
+		return 0
+	case n >= len(s.atMost):
+		return len(s.counts)
+	}
+	return s.atMost[n]
+}
+
+// above is how many domains have more than n machines.
+func (s *scale) above(n int) int { return len(s.counts) - s.upTo(n) }
+
+// adding is the change in lean from one more machine in the domain.
+func (s *scale) adding(d int32) int {
+	if d < 0 {
+		return count(d == stray) * len(s.counts)
+	}
+	return s.upTo(s.counts[d]-s.skew) - s.above(s.counts[d]+s.skew)
+}
+
+// removing is the change in lean from one machine fewer in the domain.
+func (s *scale) removing(d int32) int {
+	if d < 0 {
+		return -count(d == stray) * len(s.counts)
+	}
+	return s.above(s.counts[d]-1+s.skew) - s.upTo(s.counts[d]-1-s.skew)
+}
+
+// full reports whether one more machine would put the domain past maxSkew.
+func (s *scale) full(d int32) bool { return d >= 0 && s.upTo(s.counts[d]-s.skew) > 0 }
+
+// over reports whether the domain is past maxSkew.
+func (s *scale) over(d int32) bool { return d >= 0 && s.upTo(s.counts[d]-s.skew-1) > 0 }
+
+// thin reports whether one machine fewer would put another domain past maxSkew.
+func (s *scale) thin(d int32) bool { return d >= 0 && s.above(s.counts[d]-1+s.skew) > 0 }
+
+// lean is the sum of the leans of all axes.
+func (t *tally) lean() (total int) {
+	for i := range t.axes {
+		total += t.scales[i].lean
+	}
+	return total
+}
+
+// leanAdding is the change in lean from one more machine, over the spreads that
+// wait and over all of them.
+func (t *tally) leanAdding(at place) (waiting, all int) {
+	for i := range t.axes {
+		change := t.scales[i].adding(at.domains[i])
+		all += change
+		if t.axes[i].Wait {
+			waiting += change
+		}
+	}
+	return waiting, all
+}
+
+func (t *tally) leanRemoving(at place) (all int) {
+	for i := range t.axes {
+		all += t.scales[i].removing(at.domains[i])
+	}
+	return all
+}
+
+// crowd is how many machines share the place's domains.
+func (t *tally) crowd(at place) (total int) {
+	for i := range t.axes {
+		if d := at.domains[i]; d >= 0 {
+			total += t.scales[i].counts[d]
+		}
+	}
+	return total
+}
+
+// blockedOn returns a waiting axis that has no room at the place, or -1.
+func (t *tally) blockedOn(at place) int {
+	for i := range t.axes {
+		if t.axes[i].Wait && t.scales[i].full(at.domains[i]) {
+			return i
+		}
+	}
+	return -1
+}
+
+// gap is how many machines are of the wrong capacity type.
+func (t *tally) gap() int { return t.gapAfter(0, false) }
+
+// gapAfter is the gap with n more machines of one type. n may be negative.
+func (t *tally) gapAfter(n int, spot bool) int {
+	if t.spot == nil {
+		return 0
+	}
+	gap := t.spots + n*count(spot) - t.spot.share(t.size+n)
+	return max(gap, -gap)
 }
 
 // describeLean says how the machines break an axis's spread, if they do.
 func (t *tally) describeLean(i int) string {
-	a, counts := &t.catalog.axes[i], t.counts[i]
-	if len(counts) > 0 {
-		if most, least := slices.Max(counts), slices.Min(counts); most-least > a.MaxSkew {
-			return fmt.Sprintf("%s %s has %d machines and %s has %d, which is past maxSkew %d; the pool rebalances when it can",
-				a.Key, a.domains[slices.Index(counts, most)], most, a.domains[slices.Index(counts, least)], least, a.MaxSkew)
+	a, s := &t.axes[i], &t.scales[i]
+	if len(s.counts) > 0 {
+		if most, least := slices.Max(s.counts), slices.Min(s.counts); most-least > a.MaxSkew {
+			return fmt.Sprintf("%s %s has %d machines and %s has %d, which is past maxSkew %d",
+				a.Key, a.domains[slices.Index(s.counts, most)], most, a.domains[slices.Index(s.counts, least)], least, a.MaxSkew)
 		}
 	}
-	if t.strays[i] > 0 {
-		return fmt.Sprintf("%d of %d machines have no %s that the pool's classes offer", t.strays[i], t.size, a.Key)
+	if s.strays > 0 {
+		return fmt.Sprintf("%d of %d machines have no label %s to spread over", s.strays, t.size, a.Key)
 	}
 	return ""
 }
