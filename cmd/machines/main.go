@@ -14,6 +14,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/function-machines/function-machines/internal/terminal"
+	"github.com/function-machines/function-machines/internal/version"
 )
 
 // Exit codes.
@@ -27,6 +28,10 @@ const (
 // cli is the command tree. Each command has the method
 // Run(context.Context, *streams) error.
 type cli struct {
+	Version kong.VersionFlag `help:"Print the version."`
+
+	Plan       planCmd       `cmd:"" help:"Show what would be launched or released, where, and at what cost."`
+	Simulate   simulateCmd   `cmd:"" help:"Play a pool's life in the sandbox, on a virtual clock."`
 	Completion completionCmd `cmd:"" help:"Print the script that sets up completion in a shell."`
 }
 
@@ -50,6 +55,7 @@ func run(ctx context.Context, args []string, s *streams) int {
 	parser := kong.Must(&cli{},
 		kong.Name("machines"),
 		kong.Description("Preview and simulate what function-machines does with a pool."),
+		kong.Vars{"version": version.String()},
 		kong.Writers(s.Out, s.Err),
 		kong.Exit(func(int) { finished = true }),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),

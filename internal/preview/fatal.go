@@ -1,0 +1,48 @@
+package preview
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/function-machines/function-machines/internal/compose"
+	"github.com/function-machines/function-machines/internal/manifest"
+)
+
+// locate puts each field that the function refused on the line that set it.
+func (p *Pool) locate(fatal *fatalError) error {
+	var placed []*manifest.Error
+	for _, e := range compose.Check(fatal.request) {
+		placed = append(placed, p.place(e))
+	}
+	if len(placed) == 0 {
+		// Another version of the function has its own reasons.
+		return p.request.Errorf("the function refused %s: %s", p, fatal.message)
+	}
+	slices.SortStableFunc(placed, func(a, b *manifest.Error) int {
+		return cmp.Or(cmp.Compare(a.Position.File, b.Position.File), cmp.Compare(a.Position.Line, b.Position.Line))
+	})
+	errs := make([]error, len(placed))
+	for i, e := range placed {
+		errs[i] = e
+	}
+	return errors.Join(errs...)
+}
+
+func (p *Pool) place(e *field.Error) *manifest.Error {
+	step := p.pipeline
+	if rest, ok := strings.CutPrefix(e.Field, "input"); ok && step.input != nil {
+		at, _ := step.document.Locate(step.inputPath + rest)
+		return &manifest.Error{Position: at, Cause: e}
+	}
+	at, found := p.request.Locate(e.Field)
+	if rest, ok := strings.CutPrefix(e.Field, strings.Join(step.specPath(), ".")); ok && !found && step.input != nil {
+		if inDefaults, found := step.document.Locate(step.inputPath + ".defaults" + rest); found {
+			at = inDefaults
+		}
+	}
+	return &manifest.Error{Position: at, Cause: e}
+}

@@ -1,0 +1,208 @@
+// Package preview works out what the function would do to a pool that is given
+// in files. It plays Crossplane's part against the function, in a cluster where
+// every launch, drain and operation succeeds at once, until the pool is at rest.
+package preview
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/types/known/structpb"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/function-machines/function-machines/input/v1beta1"
+	"github.com/function-machines/function-machines/internal/kube"
+	"github.com/function-machines/function-machines/internal/manifest"
+	"github.com/function-machines/function-machines/internal/structs"
+	"github.com/function-machines/function-machines/internal/unbounded"
+)
+
+const (
+	kindPool        = "MachinePool"
+	kindInput       = "Input"
+	kindComposition = "Composition"
+	kindDefinition  = "CompositeResourceDefinition"
+
+	crossplaneAPIVersion = "apiextensions.crossplane.io/v1"
+)
+
+// apiVersions holds every kind that means something here, apart from those
+// that an XRD or a Composition names.
+var apiVersions = map[string]string{
+	kindPool:                 v1beta1.Group + "/v1alpha1",
+	kindInput:                v1beta1.Group + "/v1beta1",
+	kindComposition:          crossplaneAPIVersion,
+	kindDefinition:           crossplaneAPIVersion,
+	unbounded.KindClass:      unbounded.APIVersion,
+	unbounded.KindCredential: unbounded.APIVersion,
+	unbounded.KindAllocation: unbounded.APIVersion,
+	unbounded.KindOperation:  unbounded.APIVersion,
+	kube.KindNode:            kube.NodeAPIVersion,
+	kube.KindJob:             kube.JobAPIVersion,
+}
+
+// readers give, for each kind of object in a cluster, what the function reads of it.
+var readers = map[string]func() any{
+	unbounded.KindClass:      func() any { return &unbounded.Class{} },
+	unbounded.KindCredential: func() any { return &unbounded.Credential{} },
+	unbounded.KindAllocation: func() any { return &unbounded.Allocation{} },
+	unbounded.KindOperation:  func() any { return &unbounded.Operation{} },
+	kube.KindNode:            func() any { return &kube.Node{} },
+	kube.KindJob:             func() any { return &kube.Job{} },
+}
+
+// Load returns the pools among the documents, each with the objects around it.
+// Of two objects with one name the later counts, but two pools are an export
+// and an edit of it. Kinds that have nothing to do with pools are passed over.
+// Errors give file and line.
+func Load(documents []manifest.Document) ([]*Pool, error) {
+	l := &loader{objects: objects{}, definitions: map[string]*definition{}, pipelines: map[string][]*pipeline{}}
+	var errs []error
+	var rest []manifest.Document
+	for _, d := range documents {
+		known, err := l.readKnown(d)
+		errs = append(errs, err)
+		if !known {
+			rest = append(rest, d)
+		}
+	}
+	for _, d := range rest {
+		errs = append(errs, l.readOther(d))
+	}
+	if err := errors.Join(errs...); err != nil {
+		return nil, err
+	}
+	return l.pools()
+}
+
+// A loader sorts documents by the part they play.
+type loader struct {
+	objects objects
+	// definitions and pipelines are keyed by the kind of their composite.
+	definitions map[string]*definition
+	pipelines   map[string][]*pipeline
+	// input is an Input that stands alone, for pools without a Composition.
+	input      *pipeline
+	composites []manifest.Document
+	claims     []manifest.Document
+	// strangers are of kinds that nothing here explains.
+	strangers []manifest.Document
+}
+
+// readKnown takes a document whose meaning depends on no other.
+func (l *loader) readKnown(d manifest.Document) (known bool, err error) {
+	kind := d.Kind()
+	if kind == "" || d.APIVersion() == "" {
+		return true, untyped(d)
+	}
+	want, ok := apiVersions[kind]
+	switch {
+	case !ok, kind == kindPool:
+		return false, nil
+	case kind == kindDefinition && group(d.APIVersion()) == group(want):
+		// Its two versions differ in nothing that matters here.
+	case d.APIVersion() != want:
+		return false, nil
+	}
+
+	switch kind {
+	case kindInput:
+		l.input = &pipeline{document: d, input: d.Object}
+		return true, nil
+	case kindComposition:
+		return true, l.readComposition(d)
+	case kindDefinition:
+		return true, l.readDefinition(d)
+	}
+	if err := errors.Join(misspelt(d, readers[kind]()), unnamed(d)); err != nil {
+		return true, err
+	}
+	l.objects.put(newObject(d.Object))
+	return true, nil
+}
+
+// readOther takes a composite or a claim, or checks that the document is not a
+// misspelling of something that matters.
+func (l *loader) readOther(d manifest.Document) error {
+	kinds := maps.Clone(apiVersions)
+	for kind, pipelines := range l.pipelines {
+		kinds[kind] = pipelines[0].apiVersion
+	}
+	claimed := map[string]bool{}
+	for kind, def := range l.definitions {
+		if kinds[kind] != "" && def.claimKind != "" {
+			kinds[def.claimKind], claimed[def.claimKind] = kinds[kind], true
+		}
+	}
+
+	kind := d.Kind()
+	want, known := kinds[kind]
+	ours := kind == kindPool || l.pipelines[kind] != nil || claimed[kind]
+	// An XRD of one's own may serve several versions.
+	if ours && (d.APIVersion() == want || (kind != kindPool && group(d.APIVersion()) == group(want))) {
+		if claimed[kind] {
+			l.claims = append(l.claims, d)
+		} else {
+			l.composites = append(l.composites, d)
+		}
+		return errors.Join(misspelt(d, &envelope{}), unnamed(d))
+	}
+
+	if known && similar(group(d.APIVersion()), group(want)) {
+		return d.Errors(field.ErrorList{field.NotSupported(field.NewPath("apiVersion"), d.APIVersion(), []string{want})})
+	}
+	if meant := structs.Suggest(kind, slices.Collect(maps.Keys(kinds))); !known && meant != "" && kinds[meant] == d.APIVersion() {
+		at, _ := d.Locate("kind")
+		return at.Errorf("unknown kind %q; did you mean %q?", kind, meant)
+	}
+	l.strangers = append(l.strangers, d)
+	return nil
+}
+
+// An envelope is what every composite and claim has.
+type envelope struct {
+	Meta   unbounded.Meta `json:"metadata"`
+	Spec   struct{}       `json:"spec"`
+	Status struct{}       `json:"status"`
+}
+
+// misspelt reports the values of the wrong type, and the unknown fields that
+// are close to known ones. Other unknown fields are most likely real ones that
+// the function does not read. What came from an API server is taken as it is.
+func misspelt(d manifest.Document, into any) error {
+	if d.Get("metadata", "resourceVersion") != nil {
+		return nil
+	}
+	return d.Errors(slices.DeleteFunc(structs.DecodeStrict(d.Object, into, nil), func(e *field.Error) bool {
+		return e.Type == field.ErrorTypeForbidden && !strings.Contains(e.Detail, "did you mean")
+	}))
+}
+
+func unnamed(d manifest.Document) error {
+	if d.Name() != "" {
+		return nil
+	}
+	return d.Errors(field.ErrorList{field.Required(field.NewPath("metadata", "name"), "")})
+}
+
+func untyped(d manifest.Document) error {
+	var header struct {
+		APIVersion string `json:"apiVersion"`
+		Kind       string `json:"kind"`
+	}
+	if err := misspelt(d, &header); err != nil {
+		return err
+	}
+	return d.Errorf("this object needs an apiVersion and a kind")
+}
+
+// group returns the API group of an apiVersion, which is empty for v1.
+func group(apiVersion string) string {
+	return apiVersion[:max(strings.LastIndex(apiVersion, "/"), 0)]
+}
+
+func similar(a, b string) bool { return a == b || structs.Suggest(a, []string{b}) != "" }
+
+func text(s string) *structpb.Value { return structpb.NewStringValue(s) }

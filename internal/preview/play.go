@@ -1,0 +1,176 @@
+package preview
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
+	"google.golang.org/protobuf/types/known/structpb"
+
+	"github.com/function-machines/function-machines/input/v1beta1"
+	"github.com/function-machines/function-machines/internal/compose"
+	"github.com/function-machines/function-machines/internal/sandbox/tree"
+	"github.com/function-machines/function-machines/internal/unbounded"
+)
+
+const (
+	// horizon is as far ahead as a play looks, for a window that opens yearly.
+	horizon = 2 * 366 * 24 * time.Hour
+	// patience is how long a play waits for a timer, such as minReady.
+	patience = 6 * time.Hour
+
+	// A rollout of n machines, one at a time, takes n passes of n objects. Work
+	// is counted in objects sent, so that a plan does not depend on the computer.
+	hurryAfter = 30_000
+	stopAfter  = 3_000_000
+	maxPasses  = 5_000
+)
+
+// Options say how a pool is played.
+type Options struct {
+	// Function is the function to call.
+	Function fnv1.FunctionRunnerServiceClient
+	// Now is when the play starts.
+	Now time.Time
+	// Context is the pipeline's context, as earlier steps would have left it.
+	Context *structpb.Struct
+	// Once stops after one reconcile, so that nothing is assumed.
+	Once bool
+	// Explain adds the verdict on each offering. It is this program's own,
+	// whichever function is called.
+	Explain bool
+}
+
+// A play is one pool on its way to rest.
+type play struct {
+	Options
+	*cluster
+	pool   *Pool
+	report *Report
+	ledger ledger
+
+	// waited is how long nothing has happened.
+	waited time.Duration
+	// window is the opening that the play last skipped ahead to.
+	window  time.Time
+	hurried bool
+}
+
+// Plan plays the pool until it is at rest. If the function refuses the request,
+// the error gives the file and line of each bad field.
+func (p *Pool) Plan(ctx context.Context, o Options) (*Report, error) {
+	pl := &play{Options: o, cluster: newCluster(p, o.Context, o.Now), pool: p, report: &Report{Pool: p.String()}}
+	pl.noteGaps(pl.renewOfferings(o.Now.Add(horizon)))
+
+	for pass := 1; ; pass++ {
+		req, rsp, err := pl.call(ctx, o.Function)
+		if fatal, ok := errors.AsType[*fatalError](err); ok {
+			return nil, p.locate(fatal)
+		}
+		if err != nil {
+			return nil, err
+		}
+		status := decode[v1beta1.MachinePoolStatus](tree.Sub(rsp.GetDesired().GetComposite().GetResource(), p.pipeline.statusPath()...))
+		if launched := pl.record(rsp, status); o.Explain && (pass == 1 || (launched && !pl.report.explainsLaunch)) {
+			pl.report.Verdicts, pl.report.explainsLaunch = compose.Explain(req, pl.now), launched
+		}
+		pl.report.Conditions, pl.report.Operations = conditionsOf(rsp), status.Operations
+
+		if o.Once || !pl.advance(rsp, status) {
+			break
+		}
+		if pl.sent > stopAfter || pass == maxPasses {
+			pl.notef("The pool was not at rest after %d reconciles; this is as far as it had come.", pass)
+			break
+		}
+	}
+	pl.ledger.close(pl.report)
+	return pl.report, nil
+}
+
+func (pl *play) notef(format string, args ...any) {
+	pl.report.Notes = append(pl.report.Notes, fmt.Sprintf(format, args...))
+}
+
+// noteGaps says what the files lack for a true picture.
+func (pl *play) noteGaps(expired time.Time) {
+	switch {
+	case len(pl.objects[unbounded.KindClass]) == 0:
+		pl.notef("No MachineClass is among the files. Add those that the pool buys from, with their status and their MachineOperationCredentials.")
+	case !expired.IsZero():
+		pl.notef("Every offering in the files had expired by %s. Export the classes again, or give the time of the export with --now.", expired.UTC().Format(time.RFC3339))
+	}
+	if steps := pl.pool.pipeline.otherSteps; len(steps) > 0 {
+		pl.notef("The Composition's other steps were not run: %s.", strings.Join(steps, ", "))
+	}
+}
+
+// advance applies a response and moves the clock. It reports whether there is
+// more to come.
+func (pl *play) advance(rsp *fnv1.RunFunctionResponse, status *v1beta1.MachinePoolStatus) bool {
+	writes, composite := pl.writes, pl.composite
+	pl.apply(rsp)
+	pl.succeed(status)
+	pl.now = pl.now.Add(time.Second)
+
+	if pl.writes > writes {
+		pl.waited = 0
+		pl.hurry(status)
+		return true
+	}
+	if pl.composite != composite {
+		return true
+	}
+
+	// Waits double, so that a long timer costs few passes.
+	if wait := max(pl.waited, 5*time.Second); pl.waited < patience && underWay(rsp, status) {
+		pl.now, pl.waited = pl.now.Add(wait), pl.waited+wait
+		return true
+	}
+	opens, err := time.Parse(time.RFC3339, status.NextWindow)
+	pending := slices.ContainsFunc(status.Operations, func(o v1beta1.OperationStatus) bool { return o.Pending > 0 })
+	// One window in which nothing happened shows that the window is not the reason.
+	if err != nil || (status.UpdatedReplicas == status.Replicas && !pending) || pl.ledger.idleSince(pl.window) {
+		return false
+	}
+	pl.now, pl.window, pl.waited = opens, opens, 0
+	return true
+}
+
+// underWay reports whether time alone will move the pool on. The function asks
+// to be called again within a minute only when it expects that.
+func underWay(rsp *fnv1.RunFunctionResponse, status *v1beta1.MachinePoolStatus) bool {
+	return rsp.GetMeta().GetTtl().AsDuration() < time.Minute || slices.ContainsFunc(status.Machines, func(m v1beta1.MachineStatus) bool {
+		return m.Phase != "Ready" && m.Phase != "Held"
+	})
+}
+
+// hurry widens the budgets of a long rollout that has shown that it moves. That
+// changes its pace and leaves the platform's limits and the caps in force.
+func (pl *play) hurry(status *v1beta1.MachinePoolStatus) {
+	operated := slices.ContainsFunc(status.Operations, func(o v1beta1.OperationStatus) bool { return o.Completed > 0 })
+	if pl.hurried || pl.sent < hurryAfter || (!operated && !pl.ledger.replacing()) {
+		return
+	}
+	pl.hurried = true
+
+	holder, path := &pl.composite, pl.pool.pipeline.specPath()
+	if key := pl.pool.pipeline.contextKey(); key != "" {
+		holder, path = &pl.context, []string{key}
+	}
+	spec := tree.Sub(*holder, path...)
+	if pl.ledger.replacing() {
+		spec = tree.With(spec, text("100%"), "disruption", "maxSurge")
+	}
+	if operations := slices.Clone(tree.Items(spec, "operations")); len(operations) > 0 {
+		for i, o := range operations {
+			operations[i] = structpb.NewStructValue(tree.With(o.GetStructValue(), structpb.NewNumberValue(20), "maxConcurrent"))
+		}
+		spec = tree.With(spec, tree.List(operations...), "operations")
+	}
+	*holder = tree.With(*holder, structpb.NewStructValue(spec), path...)
+}

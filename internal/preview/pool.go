@@ -1,0 +1,194 @@
+package preview
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/google/uuid"
+	"google.golang.org/protobuf/types/known/structpb"
+
+	"github.com/function-machines/function-machines/internal/kube"
+	"github.com/function-machines/function-machines/internal/manifest"
+	"github.com/function-machines/function-machines/internal/sandbox/tree"
+	"github.com/function-machines/function-machines/internal/unbounded"
+)
+
+const exportAdvice = "export the pool together with machineclasses, machineoperationcredentials, machineallocations, machineoperations, nodes and jobs"
+
+// A Pool is a composite, ready to be played.
+type Pool struct {
+	// request is the document that gave the spec: a composite, or its claim.
+	request   manifest.Document
+	composite *structpb.Struct
+	pipeline  *pipeline
+	// objects are shared with the other pools.
+	objects objects
+}
+
+func (p *Pool) kind() string { return tree.Text(p.composite, "kind") }
+
+func (p *Pool) name() string { return tree.Text(p.composite, "metadata", "name") }
+
+func (p *Pool) uid() string { return tree.Text(p.composite, "metadata", "uid") }
+
+// versions are the documents that describe one pool.
+type versions struct {
+	composites, claims []manifest.Document
+}
+
+func (l *loader) pools() ([]*Pool, error) {
+	var all []*versions
+	byName := map[string]*versions{}
+	find := func(name string) *versions {
+		if byName[name] == nil {
+			byName[name] = &versions{}
+			all = append(all, byName[name])
+		}
+		return byName[name]
+	}
+	for _, d := range l.composites {
+		v := find(d.Kind() + "/" + d.Name())
+		v.composites = append(v.composites, d)
+		if ref := tree.Sub(d.Object, "spec", "claimRef"); ref != nil {
+			byName[claimName(tree.Text(ref, "kind"), tree.Text(ref, "namespace"), tree.Text(ref, "name"))] = v
+		}
+	}
+	for _, d := range l.claims {
+		v := find(claimName(d.Kind(), d.Namespace(), d.Name()))
+		v.claims = append(v.claims, d)
+	}
+	if len(all) == 0 {
+		return nil, l.noPool()
+	}
+
+	pools, errs := make([]*Pool, len(all)), make([]error, len(all))
+	for i, v := range all {
+		pools[i], errs[i] = l.pool(v)
+	}
+	if err := errors.Join(errs...); err != nil {
+		return nil, err
+	}
+	return pools, nil
+}
+
+func claimName(kind, namespace, name string) string {
+	return kind + "/" + cmp.Or(namespace, "default") + "/" + name
+}
+
+func (l *loader) noPool() error {
+	for _, d := range l.strangers {
+		if d.Get("spec", "replicas") != nil || d.Get("spec", "classes") != nil || l.definitions[d.Kind()] != nil {
+			return d.Errorf("found no pool; if this %s is one, also give its Composition, and for a claim its XRD", d.Kind())
+		}
+	}
+	return errors.New("found no pool; give a MachinePool, or a composite of your own with its Composition")
+}
+
+// pool takes identity and status from an export, and the spec from the edit.
+func (l *loader) pool(v *versions) (*Pool, error) {
+	p := &Pool{objects: l.objects}
+	if len(v.claims) > 0 {
+		p.request = prefer(v.claims, false)
+		p.composite = l.compositeFor(p.request)
+	} else {
+		p.request = prefer(v.composites, false)
+	}
+	if len(v.composites) > 0 {
+		p.composite = prefer(v.composites, true).Object
+	}
+
+	spec, err := l.definitions[p.kind()].admit(p.request)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range crossplaneFields {
+		// An edit may choose another Composition, but knows nothing of references.
+		kept := tree.Patch(only(p.composite, name), only(p.request.Object, name))
+		if v := tree.Get(kept, name); v != nil && name != "resourceRef" && name != "compositeDeletePolicy" {
+			spec = tree.With(spec, v, name)
+		}
+	}
+	if spec != nil {
+		p.composite = tree.With(p.composite, structpb.NewStructValue(spec), "spec")
+	}
+
+	if p.pipeline, err = l.pipelineOf(p.composite, p.request.Position); err != nil {
+		return nil, err
+	}
+	if err := p.checkComplete(); err != nil {
+		return nil, err
+	}
+	if p.uid() == "" {
+		p.composite = tree.With(p.composite, text(uidFor(p.kind(), p.name())), "metadata", "uid")
+	}
+	return p, nil
+}
+
+// only returns one field of an object's spec, as an object.
+func only(object *structpb.Struct, name string) *structpb.Struct {
+	return tree.With(nil, tree.Get(object, "spec", name), name)
+}
+
+// prefer returns the last document that came from a cluster, or the last that
+// did not. If there is no such document, it returns the last of all.
+func prefer(documents []manifest.Document, exported bool) manifest.Document {
+	for _, d := range slices.Backward(documents) {
+		if (d.Get("metadata", "uid") != nil) == exported {
+			return d
+		}
+	}
+	return documents[len(documents)-1]
+}
+
+// compositeFor returns the composite that Crossplane would make for a claim,
+// without the claim's spec. Its real name would have a random ending.
+func (l *loader) compositeFor(claim manifest.Document) *structpb.Struct {
+	composite := tree.With(nil, text(claim.Name()), "metadata", "name")
+	for kind, def := range l.definitions {
+		if def.claimKind == claim.Kind() {
+			composite = tree.Patch(composite, tree.Texts("apiVersion", claim.APIVersion(), "kind", kind).GetStructValue())
+		}
+	}
+	ref := tree.Texts("apiVersion", claim.APIVersion(), "kind", claim.Kind(), "namespace", cmp.Or(claim.Namespace(), "default"), "name", claim.Name())
+	return tree.With(composite, ref, "spec", "claimRef")
+}
+
+// checkComplete refuses half an export. It would show the loss of everything
+// that was left out.
+func (p *Pool) checkComplete() error {
+	if bound := tree.Text(p.request.Object, "spec", "resourceRef", "name"); bound != "" && p.uid() == "" {
+		return p.request.Errorf("this claim is bound to the %s %s, which is not among the files; export it too", p.kind(), bound)
+	}
+	allocations := p.objects[unbounded.KindAllocation]
+	for _, a := range allocations {
+		consumer := tree.Sub(a.body, "spec", "consumerRef")
+		if tree.Text(consumer, "kind") != p.kind() || tree.Text(consumer, "name") != p.name() {
+			continue
+		}
+		switch {
+		case p.uid() == "":
+			return p.request.Errorf("this pool's allocations are among the files, but the pool as it is in the cluster is not; %s", exportAdvice)
+		case tree.Text(a.body, "status", "nodeRef", "name") != "" && tree.Text(a.body, "spec", "lifecycle") != unbounded.LifecycleReleased && len(p.objects[kube.KindNode]) == 0:
+			return p.request.Errorf("this pool has Nodes, but none is among the files; %s", exportAdvice)
+		}
+	}
+	if running := tree.Get(p.composite, append(p.pipeline.statusPath(), "readyReplicas")...).GetNumberValue(); running > 0 && len(allocations) == 0 {
+		return p.request.Errorf("this pool has machines, but no MachineAllocation is among the files; %s", exportAdvice)
+	}
+	return nil
+}
+
+// uidFor returns a UID that is the same in every run.
+func uidFor(parts ...string) string {
+	return uuid.NewSHA1(uuid.Nil, []byte(strings.Join(parts, "/"))).String()
+}
+
+func (p *Pool) String() string {
+	if namespace := p.request.Namespace(); namespace != "" {
+		return fmt.Sprintf("%s %s/%s", p.request.Kind(), namespace, p.request.Name())
+	}
+	return p.request.Kind() + " " + p.request.Name()
+}

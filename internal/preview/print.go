@@ -1,0 +1,155 @@
+package preview
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/function-machines/function-machines/input/v1beta1"
+	"github.com/function-machines/function-machines/internal/terminal"
+	"github.com/function-machines/function-machines/internal/unbounded"
+)
+
+// String is the whole report, for a terminal.
+func (r *Report) String() string {
+	totals := terminal.Columns("  ", [][]string{
+		{"", "BEFORE", "AFTER"},
+		{"Machines", strconv.Itoa(r.Before.Machines), strconv.Itoa(r.After.Machines)},
+		{"Cost per hour", r.Before.cost(), r.After.cost()},
+	})
+	return paragraphs(r.headline(), r.changes(), r.operations(), totals, r.Remarks())
+}
+
+// Remarks is what the resources alone do not show: the verdicts, the conditions
+// that call for attention, and the notes.
+func (r *Report) Remarks() string {
+	var lines strings.Builder
+	for _, c := range r.Conditions {
+		if c.noteworthy() {
+			lines.WriteString(terminal.Line(fmt.Sprintf("%s is %s (%s)%s", c.Type, c.Status, c.Reason, prefixed(": ", c.Message))) + "\n")
+		}
+	}
+	for _, note := range r.Notes {
+		lines.WriteString("Note: " + terminal.Line(note) + "\n")
+	}
+	return paragraphs(r.verdicts(), lines.String())
+}
+
+// noteworthy includes a condition that is well but has something to say, such
+// as that spot capacity was bought on demand.
+func (c Condition) noteworthy() bool {
+	well := unbounded.True
+	if c.Type == v1beta1.ConditionNeedsOperator {
+		well = unbounded.False
+	}
+	return c.Status != well || c.Message != ""
+}
+
+func (r *Report) headline() string {
+	var parts []string
+	if n := len(r.Launched); n > 0 {
+		parts = append(parts, "launch "+machines(n))
+	}
+	if n := len(r.Released); n > 0 {
+		parts = append(parts, "release "+machines(n))
+	}
+	if n := r.OperationsRun; n > 0 {
+		parts = append(parts, "run "+count(n, "operation"))
+	}
+	return terminal.Line(r.Pool+": "+cmp.Or(strings.Join(parts, ", "), "no change")) + "\n"
+}
+
+func (r *Report) changes() string {
+	if len(r.Launched)+len(r.Released) == 0 {
+		return ""
+	}
+	rows := [][]string{{" ", "MACHINE", "CLASS", "TYPE", "ZONE", "CAPACITY", "PER HOUR", "FROM", "WHY"}}
+	for _, m := range r.Launched {
+		rows = append(rows, m.row("+", ""))
+	}
+	for _, m := range r.Released {
+		rows = append(rows, m.row("-", m.Cause+prefixed(": ", m.Detail)))
+	}
+	return terminal.Columns("", withoutEmptyColumns(rows))
+}
+
+func (m Machine) row(sign, why string) []string {
+	price, from := "unpriced", ""
+	if m.Price != nil {
+		price = m.Price.String()
+	}
+	if !m.Window.IsZero() {
+		from = m.Window.UTC().Format(time.RFC3339)
+	}
+	return []string{sign, m.Name, m.Class, m.InstanceType, m.Zone, m.CapacityType, price, from, why}
+}
+
+func (r *Report) operations() string {
+	if len(r.Operations) == 0 {
+		return ""
+	}
+	rows := [][]string{{"OPERATION", "ENDS AS", "DONE", "LEFT", "WHY"}}
+	for _, o := range r.Operations {
+		rows = append(rows, []string{o.ID, o.Phase, strconv.Itoa(int(o.Completed)), strconv.Itoa(int(o.Running + o.Pending)), o.Message})
+	}
+	return terminal.Columns("  ", withoutEmptyColumns(rows))
+}
+
+func (r *Report) verdicts() string {
+	if len(r.Verdicts) == 0 {
+		return ""
+	}
+	rows := [][]string{{"CLASS", "OFFERING", "PER HOUR", "CHOSEN", "WHY"}}
+	for _, v := range r.Verdicts {
+		rows = append(rows, []string{v.Class, v.Offering, cmp.Or(v.Price, "unpriced"), strconv.Itoa(v.Chosen), v.Reason})
+	}
+	return terminal.Columns("  ", rows)
+}
+
+func (t Total) cost() string {
+	var parts []string
+	for _, sum := range t.HourlyCost {
+		parts = append(parts, sum.String())
+	}
+	if t.Unpriced > 0 {
+		parts = append(parts, strconv.Itoa(t.Unpriced)+" unpriced")
+	}
+	return cmp.Or(strings.Join(parts, " + "), "0")
+}
+
+// withoutEmptyColumns drops the columns that have nothing but a heading.
+func withoutEmptyColumns(rows [][]string) [][]string {
+	for column := len(rows[0]) - 1; column >= 0; column-- {
+		if slices.ContainsFunc(rows[1:], func(row []string) bool { return row[column] != "" }) {
+			continue
+		}
+		for i := range rows {
+			rows[i] = slices.Delete(rows[i], column, column+1)
+		}
+	}
+	return rows
+}
+
+// paragraphs puts a blank line between those texts that are not empty.
+func paragraphs(texts ...string) string {
+	return strings.Join(slices.DeleteFunc(texts, func(s string) bool { return s == "" }), "\n")
+}
+
+func prefixed(prefix, s string) string {
+	if s == "" {
+		return ""
+	}
+	return prefix + s
+}
+
+func machines(n int) string { return count(n, "machine") }
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return strconv.Itoa(n) + " " + noun + "s"
+}
