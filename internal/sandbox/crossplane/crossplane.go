@@ -278,7 +278,7 @@ func (c *Crossplane) requeue(xr *composite, p *Pass) {
 	} else {
 		xr.idle = 0
 	}
-	xr.due = c.now.Add(max(wait, c.Latency))
+	xr.due = c.now.Add(max(wait.Round(time.Second), c.Latency))
 }
 
 // restart forgets all that the process held. Its caches list afresh.

@@ -7,7 +7,6 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/function-machines/function-machines/internal/sandbox/tree"
-	"github.com/function-machines/function-machines/internal/structs"
 )
 
 // The metadata by which Crossplane marks what it composes.
@@ -38,9 +37,10 @@ type Object struct {
 	Key
 	UID  string
 	Body *structpb.Struct
+	// Source is the typed value that Body was made from, if any.
+	Source any
 
 	labels, annotations *structpb.Struct
-	decoded             any
 }
 
 // NewObject wraps a version of an object.
@@ -81,18 +81,12 @@ func (o *Object) Controller() string {
 // Deleting reports whether only finalizers keep the object.
 func (o *Object) Deleting() bool { return tree.Text(o.Body, "metadata", "deletionTimestamp") != "" }
 
-// As returns the object decoded into a T, which callers share and must not
-// change. Fields that cannot be read are zero. A nil Object gives nil.
+// As returns the object's Source if that is a *T, and otherwise nil.
 func As[T any](o *Object) *T {
 	if o == nil {
 		return nil
 	}
-	if v, ok := o.decoded.(*T); ok {
-		return v
-	}
-	v := new(T)
-	_ = structs.Decode(o.Body, v)
-	o.decoded = v
+	v, _ := o.Source.(*T)
 	return v
 }
 
@@ -122,6 +116,13 @@ var (
 	// ErrUnstable is a function whose requirements keep changing.
 	ErrUnstable = errors.New("requirements did not stabilize in six calls")
 )
+
+// A CallError is an error from Options.Function itself.
+type CallError struct{ Cause error }
+
+func (e *CallError) Error() string { return "cannot run the function: " + e.Cause.Error() }
+
+func (e *CallError) Unwrap() error { return e.Cause }
 
 // A FatalError is a result of Fatal severity.
 type FatalError struct{ Message string }

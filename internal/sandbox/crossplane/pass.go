@@ -27,6 +27,8 @@ type Pass struct {
 	Calls    int
 	// Seen holds every object in Request, observed or required.
 	Seen map[Key]*Object
+	// Behind gives, for each stale cache, the age of the oldest change it lacked.
+	Behind map[string]time.Duration
 	// Unanswered reports whether Request lacked an answer that Response wants.
 	Unanswered bool
 	// Desired holds the resources that Crossplane set out to apply, as the
@@ -73,6 +75,14 @@ type resource struct {
 
 func (c *Crossplane) reconcile(ctx context.Context, xr *composite) *Pass {
 	p := &Pass{At: c.now, Composite: c.cache(c.Kind).objects[xr.key], Seen: map[Key]*Object{}}
+	for kind, informer := range c.caches {
+		if len(informer.pending) > 0 {
+			if p.Behind == nil {
+				p.Behind = map[string]time.Duration{}
+			}
+			p.Behind[kind] = c.now.Sub(informer.pending[0].at)
+		}
+	}
 	p.Err = c.compose(ctx, xr, p)
 	if p.Err != nil && !errors.Is(p.Err, ErrStopped) && !errors.Is(p.Err, ErrConflict) {
 		if err := c.reportFailure(p); errors.Is(err, ErrStopped) {

@@ -2,7 +2,6 @@ package crossplane
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -61,7 +60,7 @@ func (c *Crossplane) call(ctx context.Context, xr *composite, p *Pass, observed 
 		var err error
 		if p.Response, err = c.Function(ctx, p.Request); err != nil {
 			p.Response = nil
-			return fmt.Errorf("cannot run the function: %w", err)
+			return &CallError{Cause: err}
 		}
 		if err := fatal(p.Response); err != nil {
 			return err

@@ -1,0 +1,152 @@
+package promise
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/function-machines/function-machines/input/v1beta1"
+	"github.com/function-machines/function-machines/internal/sandbox/api"
+	"github.com/function-machines/function-machines/internal/sandbox/crossplane"
+)
+
+// checkLaunches holds each new allocation against the size, the caps and the
+// platform's limit, and asks why it was needed.
+func (c *Checker) checkLaunches(v *view) {
+	launched := v.where(func(m *machine) bool {
+		// Crossplane makes again what someone deleted while the pass still saw it.
+		remade := c.foreign[m.Name] && v.pass.Seen[crossplane.Key{Kind: kindAllocation, Name: m.Name}] != nil
+		return m.was == nil && m.Spec.Lifecycle == api.LifecycleActive && !remade
+	})
+	if len(launched) == 0 {
+		return
+	}
+	if v.size == nil {
+		c.failf(NoOvershoot, "unreadable", "%s launched for a request that has no size", names(launched))
+		return
+	}
+
+	billed := v.where(func(m *machine) bool { return m.Billed() && !c.abandoned[m.UID] })
+	counted := slices.DeleteFunc(slices.Clone(billed), func(m *machine) bool { return m.Hold() != "" || (m.seen != nil && m.seen.Hold() != "") })
+	// Machines are indivisible: the last one may cross the line, if it was needed
+	// to reach it.
+	if !slices.ContainsFunc(launched, func(last *machine) bool { return !v.covers(without(counted, last), v.surge) }) {
+		c.failf(NoOvershoot, "size", "launching %s takes the pool to %d machines, past its size plus maxSurge", names(launched), len(counted))
+	}
+	if limit := v.limits.MaxReplicas; limit != nil && len(billed) > int(*limit) {
+		c.failf(NoOvershoot, "limit", "launching %s takes the pool to %d machines, past limits.maxReplicas of %d", names(launched), len(billed), *limit)
+	}
+	for _, limit := range v.caps {
+		c.checkSpend(v, limit, launched, billed)
+	}
+
+	// A launch that an earlier pass asked for has started, and may finish.
+	fresh := slices.DeleteFunc(launched, func(m *machine) bool { return c.asked[m.Name] })
+	serving := v.where(func(m *machine) bool {
+		return m.was != nil && m.Staying() && !lost(m.seen) && !v.due(m) && c.sickness[m.UID] == nil
+	})
+	switch {
+	case len(fresh) == 0:
+	case !v.covers(serving, nil):
+		c.checkSpread(v, fresh, serving)
+	case !v.trades() || !v.open(v.now):
+		c.failf(Quiet, "needless", "%s launched, although the pool has its size and no machine is due for replacement", names(fresh))
+	}
+}
+
+func without(ms []*machine, out *machine) []*machine {
+	return slices.DeleteFunc(slices.Clone(ms), func(m *machine) bool { return m == out })
+}
+
+// price is today's where the pass saw one, and otherwise that at launch.
+func (v *view) price(m *machine) (amount decimal.Decimal, currency string) {
+	text, currency, _ := strings.Cut(m.Annotations[v1beta1.AnnotationPrice], " ")
+	if o := m.Offering(); o != nil && o.Price != nil {
+		text, currency = o.Price.PerHour, o.Price.Currency
+	}
+	if o := v.listed(m); o != nil && o.Price != nil && v.selects(v.classes[m.Spec.ClassRef.Name]) {
+		text, currency = o.Price.PerHour, o.Price.Currency
+	}
+	amount, _ = decimal.NewFromString(text)
+	return amount, currency
+}
+
+func (c *Checker) checkSpend(v *view, limit v1beta1.Money, launched, billed []*machine) {
+	var total decimal.Decimal
+	for _, m := range billed {
+		amount, currency := v.price(m)
+		if currency == limit.Currency {
+			total = total.Add(amount)
+		} else if slices.Contains(launched, m) {
+			c.failf(NoOvershoot, "unpriced", "%s launched under a cap in %s, in which it has no price", m.Name, limit.Currency)
+		}
+	}
+	if most, err := decimal.NewFromString(limit.Amount); err == nil && total.GreaterThan(most) {
+		c.failf(NoOvershoot, "spend", "launching %s takes the pool to %s %s an hour, past its cap of %s", names(launched), total, limit.Currency, limit.Amount)
+	}
+}
+
+// checkSpread wants no launch into a domain that is already too far ahead of one
+// in which the pool could buy.
+func (c *Checker) checkSpread(v *view, launched, serving []*machine) {
+	// Whether a machine that is about to go still counts is the planner's choice.
+	unclear := slices.ContainsFunc(v.all, func(m *machine) bool {
+		return m.was != nil && m.Staying() && (m.seen == nil || !slices.Contains(serving, m) || v.outdated(m))
+	})
+	if unclear || !v.counts() {
+		return
+	}
+	for _, s := range v.placement.Spread {
+		free := !c.unlucky && len(v.placement.Spread) == 1 && len(v.caps) == 0 && v.placement.Spot == nil
+		if s.WhenUnsatisfiable != v1beta1.UnsatisfiableWait && !free {
+			continue
+		}
+		// The pass may have been stopped before it made all that it wanted.
+		if v.pass.Err != nil {
+			return
+		}
+		counts := v.domains(s.TopologyKey, v.where(func(m *machine) bool { return m.was == nil || slices.Contains(serving, m) }))
+		for _, m := range launched {
+			if d := v.domain(m, s.TopologyKey); counts.machines[d]-counts.least > int(or(s.MaxSkew, 1)) {
+				c.failf(Spread, "launch", "%s launched in %s, which now has %d machines where another has %d", m.Name, d, counts.machines[d], counts.least)
+				return
+			}
+		}
+	}
+}
+
+// A tally counts machines by domain. Least is over the domains in which the pool
+// could buy.
+type tally struct {
+	machines    map[string]int
+	most, least int
+}
+
+func (v *view) domains(key string, ms []*machine) tally {
+	t := tally{machines: map[string]int{}, least: len(ms)}
+	for _, m := range ms {
+		if d := v.domain(m, key); d != "" {
+			t.machines[d]++
+			t.most = max(t.most, t.machines[d])
+		}
+	}
+	for _, o := range v.candidates() {
+		capped := slices.ContainsFunc(v.caps, func(limit v1beta1.Money) bool { return o.Price == nil || o.Price.Currency != limit.Currency })
+		// A domain that has only spot may be out of reach of the spot share.
+		if d := o.domain(key); d != "" && !capped && (v.placement.Spot == nil || o.CapacityType != api.Spot) {
+			t.least = min(t.least, t.machines[d])
+		}
+	}
+	return t
+}
+
+func (v *view) domain(m *machine, key string) string {
+	if m.Offering() != nil {
+		return m.Domain(key)
+	}
+	if o := v.listed(m); o != nil {
+		return (&candidate{Offering: *o, class: v.classes[m.Spec.ClassRef.Name]}).domain(key)
+	}
+	return ""
+}

@@ -1,0 +1,80 @@
+package promise
+
+import (
+	"slices"
+	"strconv"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/function-machines/function-machines/input/v1beta1"
+	"github.com/function-machines/function-machines/internal/sandbox/api"
+	"github.com/function-machines/function-machines/internal/sandbox/fleet"
+)
+
+// A run is one entry of spec.operations on one machine.
+type run struct {
+	machine types.UID
+	entry   string
+}
+
+// An entry is one id of spec.operations, from the first pass that saw it.
+type entry struct {
+	// listed is false once a pass has seen it removed. The id may then be used anew.
+	listed bool
+	runs   map[types.UID]*outcome
+}
+
+// An outcome is how an entry's last operation on a machine went.
+type outcome struct {
+	operation types.UID
+	attempt   int
+	// succeeded is set once it is Complete and the Node is ready again.
+	succeeded bool
+}
+
+func (c *Checker) noteEntries(v *view) {
+	if v.size == nil {
+		return
+	}
+	for id, e := range c.entries {
+		e.listed = e.listed && slices.ContainsFunc(v.Operations, func(op v1beta1.Operation) bool { return op.ID == id })
+	}
+	for _, op := range v.Operations {
+		if e := c.entries[op.ID]; e == nil || !e.listed {
+			c.entries[op.ID] = &entry{listed: true, runs: map[types.UID]*outcome{}}
+		}
+	}
+}
+
+// checkRuns counts each operation that an agent or a provider has taken up.
+func (c *Checker) checkRuns(m *fleet.Machine) {
+	for _, o := range m.Operations {
+		if o.Status.Phase == "" || o.Status.Phase == api.PhasePending {
+			continue
+		}
+		id := o.Annotations[v1beta1.AnnotationOperation]
+		e := c.entries[id]
+		if e == nil {
+			// A reboot for repair goes by its name.
+			key := run{machine: m.UID, entry: o.Name}
+			if !c.started[o.UID] && c.operated[key] {
+				c.failf(AtMostOnce, "reboot", "%s ran a second time", o.Name)
+			}
+			c.started[o.UID], c.operated[key] = true, true
+			continue
+		}
+
+		last := e.runs[m.UID]
+		if !c.started[o.UID] {
+			attempt, _ := strconv.Atoi(o.Annotations[v1beta1.AnnotationAttempt])
+			if last != nil && (attempt <= last.attempt || last.succeeded) {
+				c.failf(AtMostOnce, "operation", "operation %q ran a second time on %s", id, m.Name)
+			}
+			last = &outcome{operation: o.UID, attempt: attempt}
+			c.started[o.UID], e.runs[m.UID] = true, last
+		}
+		if last != nil && last.operation == o.UID && o.Status.Phase == api.PhaseComplete && fleet.Fit(m.MachineAllocation, m.Node) {
+			last.succeeded = true
+		}
+	}
+}

@@ -1,0 +1,131 @@
+// Package promise checks the function's promises against what happens in the
+// sandbox. It shares no arithmetic with the planner, and takes no decision's
+// stated cause on trust.
+//
+// A pass is judged by what it could see of the request, the classes and the
+// health of Nodes, since a cache may lag. The pool's own earlier actions are
+// judged by the truth, since remembering them is the function's job.
+package promise
+
+import (
+	"fmt"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/function-machines/function-machines/internal/sandbox/crossplane"
+	"github.com/function-machines/function-machines/internal/sandbox/fleet"
+)
+
+// A Promise is something that the function must always do.
+type Promise string
+
+// The promises. Spread is not one of the design's eight, but is checked alike.
+const (
+	NoLeak          Promise = "no leak"
+	NoSurpriseLoss  Promise = "no surprise loss"
+	NoRejectedWrite Promise = "no rejected write"
+	NoOvershoot     Promise = "no overshoot"
+	NoOutage        Promise = "no outage of our making"
+	AtMostOnce      Promise = "at most once"
+	Quiet           Promise = "quiet and deterministic"
+	Progress        Promise = "progress, or a reason"
+	Spread          Promise = "spread"
+)
+
+// A Violation is a broken promise.
+type Violation struct {
+	Promise Promise `json:"promise"`
+	// Rule names the part of the check that failed.
+	Rule    string `json:"rule"`
+	Message string `json:"message"`
+}
+
+// A Checker follows one pool.
+type Checker struct {
+	// Excused counts the refused writes that no function could have avoided.
+	Excused int
+
+	violations []Violation
+	requests   requestCache
+
+	// edited is when a user last changed the request or a class.
+	edited time.Time
+	// foreign holds the allocations that someone else released or deleted.
+	foreign map[string]bool
+	// asked holds the allocations that some pass has desired.
+	asked map[string]bool
+	// abandoned holds the allocations whose hosts are an operator's business.
+	abandoned map[types.UID]bool
+	sickness  map[types.UID]*sickness
+	// unlucky is set once a launch has failed or a host was lost, after which an
+	// offering may be cooling down.
+	unlucky bool
+	// firstReady is when a pass first saw each machine fit for work.
+	firstReady map[types.UID]time.Time
+	rebooted   map[types.UID]bool
+
+	entries  map[string]*entry
+	operated map[run]bool
+	started  map[types.UID]bool
+	// restless counts the passes that wrote since anyone else did.
+	restless int
+	// chatter is the last pass that wrote, or emitted nothing. Chattered is set if
+	// the last pass of all emitted an event.
+	chatter   time.Time
+	chattered bool
+}
+
+// NewChecker returns a Checker for a pool that has no history.
+func NewChecker() *Checker {
+	return &Checker{
+		foreign: map[string]bool{}, asked: map[string]bool{}, abandoned: map[types.UID]bool{},
+		sickness: map[types.UID]*sickness{}, entries: map[string]*entry{}, started: map[types.UID]bool{},
+		firstReady: map[types.UID]time.Time{}, rebooted: map[types.UID]bool{}, operated: map[run]bool{},
+	}
+}
+
+// Drain returns the violations found since the last call.
+func (c *Checker) Drain() []Violation {
+	found := c.violations
+	c.violations = nil
+	return found
+}
+
+func (c *Checker) failf(p Promise, rule, format string, args ...any) {
+	c.violations = append(c.violations, Violation{Promise: p, Rule: rule, Message: fmt.Sprintf(format, args...)})
+}
+
+// Edited notes that a user changed the request or a class.
+func (c *Checker) Edited(now time.Time) { c.edited, c.restless = now, 0 }
+
+// Stirred notes that something other than Crossplane changed a machine.
+func (c *Checker) Stirred() { c.restless = 0 }
+
+// Meddled notes that someone else released or deleted an allocation.
+func (c *Checker) Meddled(allocation string) { c.foreign[allocation] = true }
+
+// Pass checks one pass, given the fleet before and after it.
+func (c *Checker) Pass(p *crossplane.Pass, before, after *fleet.Fleet) {
+	if p.Desired == nil {
+		return
+	}
+	v := c.view(p, before, after)
+	c.noteSickness(v)
+	c.noteEntries(v)
+	c.checkDesired(v)
+	c.checkEcho(v)
+	c.checkQuiet(v)
+	if len(p.Writes) > 0 {
+		c.checkWrites(v)
+		c.checkLaunches(v)
+		c.checkRemovals(v)
+		c.checkOperations(v)
+		c.checkReleases(v)
+	}
+	for key := range p.Desired {
+		if key.Kind == kindAllocation {
+			c.asked[key.Name] = true
+		}
+	}
+}

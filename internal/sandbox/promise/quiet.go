@@ -1,0 +1,78 @@
+package promise
+
+import (
+	"context"
+	"maps"
+	"math/rand/v2"
+	"slices"
+
+	"google.golang.org/protobuf/proto"
+
+	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
+
+	"github.com/function-machines/function-machines/internal/sandbox/crossplane"
+	"github.com/function-machines/function-machines/internal/sandbox/tree"
+)
+
+// maxRestless is how many passes may write with nothing else astir. Every step
+// of a machine's life soon has a controller answer it.
+const maxRestless = 60
+
+func (c *Checker) checkQuiet(v *view) {
+	p := v.pass
+	if len(p.Writes) > 0 {
+		if c.restless++; c.restless == maxRestless {
+			c.failf(Quiet, "restless", "%d passes have written although nothing else changed; the last to %s", maxRestless, p.Writes[0].Key)
+		}
+	}
+	// A stale pass repeats what it has not seen done, so a few repeats are natural.
+	results := p.Response.GetResults()
+	if len(results) == 0 || len(p.Writes) > 0 || p.Err != nil {
+		c.chatter = p.At
+	} else if !c.chatter.IsZero() && p.At.Sub(c.chatter) > 2*crossplane.MaxLag && c.chattered {
+		c.failf(Quiet, "chatter", "a pool that writes nothing keeps emitting the event %q", results[0].GetMessage())
+	}
+	c.chattered = len(results) > 0
+}
+
+// Repeat sends a pass's last request again, with its lists in another order, and
+// wants the same response.
+func (c *Checker) Repeat(ctx context.Context, p *crossplane.Pass, function crossplane.Function, r *rand.Rand) {
+	if p.Response == nil {
+		return
+	}
+	req := p.Request
+	again, err := function(ctx, &fnv1.RunFunctionRequest{
+		Meta: req.GetMeta(), Observed: req.GetObserved(), Desired: &fnv1.State{}, Input: req.GetInput(), Context: req.GetContext(),
+		RequiredResources: shuffled(req.GetRequiredResources(), r),
+		ExtraResources:    shuffled(req.GetExtraResources(), r), //nolint:staticcheck // Every version of Crossplane still answers it.
+	})
+	if err == nil && !sameResponse(p.Response, again) {
+		c.failf(Quiet, "nondeterministic", "the same request, with its lists in another order, got another response")
+	}
+}
+
+func shuffled(answers map[string]*fnv1.Resources, r *rand.Rand) map[string]*fnv1.Resources {
+	if answers == nil {
+		return nil
+	}
+	out := make(map[string]*fnv1.Resources, len(answers))
+	for _, name := range slices.Sorted(maps.Keys(answers)) {
+		items := slices.Clone(answers[name].GetItems())
+		r.Shuffle(len(items), func(i, j int) { items[i], items[j] = items[j], items[i] })
+		out[name] = &fnv1.Resources{Items: items}
+	}
+	return out
+}
+
+// sameResponse is proto.Equal, but spares the bulky desired state its reflection.
+func sameResponse(a, b *fnv1.RunFunctionResponse) bool {
+	sameResource := func(a, b *fnv1.Resource) bool {
+		return a.GetReady() == b.GetReady() && tree.Equal(a.GetResource(), b.GetResource())
+	}
+	rest := func(r *fnv1.RunFunctionResponse) proto.Message {
+		return &fnv1.RunFunctionResponse{Meta: r.GetMeta(), Results: r.GetResults(), Context: r.GetContext(), Requirements: r.GetRequirements(), Conditions: r.GetConditions()}
+	}
+	return sameResource(a.GetDesired().GetComposite(), b.GetDesired().GetComposite()) &&
+		maps.EqualFunc(a.GetDesired().GetResources(), b.GetDesired().GetResources(), sameResource) && proto.Equal(rest(a), rest(b))
+}

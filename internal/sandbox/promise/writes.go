@@ -1,0 +1,83 @@
+package promise
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/types/known/structpb"
+
+	"github.com/function-machines/function-machines/input/v1beta1"
+	"github.com/function-machines/function-machines/internal/sandbox/api"
+	"github.com/function-machines/function-machines/internal/sandbox/crossplane"
+	"github.com/function-machines/function-machines/internal/sandbox/tree"
+)
+
+// checkWrites wants no write refused, and no spec changed but for its lifecycle.
+func (c *Checker) checkWrites(v *view) {
+	for _, w := range v.pass.Writes {
+		switch {
+		case errors.Is(w.Err, crossplane.ErrInvalid) && c.unavoidable(v, w):
+			c.Excused++
+		case errors.Is(w.Err, crossplane.ErrInvalid):
+			c.failf(NoRejectedWrite, "refused", "the API server refused a write to %s: %v", w.Key, w.Err)
+		case w.Verb == crossplane.VerbApply && w.Old != nil && w.New != nil && !tree.Equal(fixedSpec(w.Old), fixedSpec(w.New)):
+			c.failf(NoRejectedWrite, "changed", "the spec of %s changed after it was made", w.Key)
+		}
+	}
+}
+
+func fixedSpec(o *crossplane.Object) *structpb.Struct {
+	return tree.With(tree.Sub(o.Body, "spec"), nil, "lifecycle")
+}
+
+// unavoidable reports whether a pass that did not see an object's creation or
+// release had cause to want something else: the request changed meanwhile, or
+// the release was someone else's.
+func (c *Checker) unavoidable(v *view, w crossplane.Write) bool {
+	seen := v.pass.Seen[w.Key]
+	if w.Old == nil || (seen != nil && seen.UID == w.Old.UID && tree.Equal(tree.Sub(seen.Body, "spec"), tree.Sub(w.Old.Body, "spec"))) {
+		return false
+	}
+	if a := crossplane.As[api.MachineAllocation](w.Old); w.Key.Kind == kindAllocation && c.foreign[a.Name] && a.Spec.Lifecycle == api.LifecycleReleased {
+		return true
+	}
+	// The edit reaches the pass up to a lag after it was made, and the object is
+	// hidden for up to another.
+	return v.pass.At.Sub(c.edited) <= 2*crossplane.MaxLag
+}
+
+var usersAnnotations = []string{
+	v1beta1.AnnotationDoNotDisrupt, v1beta1.AnnotationReplace, v1beta1.AnnotationRemoveFirst, v1beta1.AnnotationDrained, v1beta1.AnnotationAbandon,
+}
+
+// checkEcho wants nothing in the desired state that is not the function's own.
+func (c *Checker) checkEcho(v *view) {
+	var echoes []string
+	for key, body := range v.pass.Desired {
+		for name := range body.GetFields() {
+			if name != "apiVersion" && name != "kind" && name != "metadata" && (name != "spec" || key.Kind == kindNode) {
+				echoes = append(echoes, name+" of "+key.String())
+			}
+		}
+		for name, value := range tree.Sub(body, "metadata").GetFields() {
+			if name != "name" && name != "namespace" && name != "labels" && name != "annotations" {
+				echoes = append(echoes, "metadata."+name+" of "+key.String())
+				continue
+			}
+			for k := range value.GetStructValue().GetFields() {
+				if !strings.HasPrefix(k, v1beta1.Group+"/") || slices.Contains(usersAnnotations, k) {
+					echoes = append(echoes, k+" of "+key.String())
+				}
+			}
+		}
+	}
+	for _, name := range []string{"metadata", "spec"} {
+		if tree.Get(v.pass.Response.GetDesired().GetComposite().GetResource(), name) != nil {
+			echoes = append(echoes, name+" of the composite")
+		}
+	}
+	if len(echoes) > 0 {
+		c.failf(NoRejectedWrite, "echo", "the desired state holds %s, which is not the function's", slices.Min(echoes))
+	}
+}

@@ -1,0 +1,12 @@
+package scenariotest_test
+
+import (
+	"testing"
+
+	"github.com/function-machines/function-machines/internal/compose"
+	"github.com/function-machines/function-machines/internal/sandbox/scenariotest"
+)
+
+func TestExamples(t *testing.T) {
+	scenariotest.Run(t, compose.Function{}.RunFunction, "../../../example/scenarios")
+}

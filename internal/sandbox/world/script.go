@@ -1,0 +1,165 @@
+package world
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/function-machines/function-machines/input/v1beta1"
+	"github.com/function-machines/function-machines/internal/sandbox/cloud"
+	"github.com/function-machines/function-machines/internal/sandbox/crossplane"
+	"github.com/function-machines/function-machines/internal/sandbox/fleet"
+	"github.com/function-machines/function-machines/internal/sandbox/promise"
+	"github.com/function-machines/function-machines/internal/sandbox/scenario"
+)
+
+// restAfter is how long a pool must have been still, when a pass looks at it, to
+// be at rest: one lag for that pass to have seen everything, and one more in which
+// it may still doubt that.
+const restAfter = 2*crossplane.MaxLag + 20*time.Second
+
+// A script is how far the steps have come.
+type script struct {
+	index int
+	// last is when the step before ended, and began when this one began.
+	last, began time.Time
+	// wake is when to look again, if nothing happens sooner.
+	wake time.Time
+	done bool
+}
+
+// A scenario without steps shows its pool being made.
+var defaultSteps = []scenario.Step{{Settle: new(scenario.Duration(2 * time.Hour))}}
+
+// play takes every step whose time has come.
+func (w *World) play() error {
+	steps, s := w.scenario.Steps, &w.script
+	if len(steps) == 0 && w.scenario.Pool != nil {
+		steps = defaultSteps
+	}
+	for ; s.index < len(steps); s.index++ {
+		step := &steps[s.index]
+		if s.began.IsZero() {
+			if s.wake = s.last.Add(step.After.D()); step.At > 0 {
+				s.wake = w.start.Add(step.At.D())
+			}
+			if w.now.Before(s.wake) {
+				return nil
+			}
+			s.began = w.now
+		}
+		if ended, err := w.take(step); err != nil || !ended {
+			return err
+		}
+		s.last, s.began = w.now, time.Time{}
+	}
+	s.done, s.wake = true, time.Time{}
+	return nil
+}
+
+// take works on a step, and reports whether it has ended.
+func (w *World) take(step *scenario.Step) (ended bool, err error) {
+	switch {
+	case step.Settle != nil:
+		return w.settle(step), nil
+	case step.Until != nil:
+		within := cmp.Or(step.Within, scenario.Duration(time.Hour))
+		w.script.wake = w.script.began.Add(within.D())
+		misses := w.misses(step.Until)
+		if len(misses) > 0 && w.now.Before(w.script.wake) {
+			return false, nil
+		}
+		w.judge(step, "still after "+within.String()+", ", misses)
+	case step.Expect != nil:
+		w.judge(step, "", w.misses(step.Expect))
+	case step.Mark:
+		w.mark()
+	default:
+		if !w.ChecksOnly {
+			if text := cmp.Or(step.Note, step.String()); text != "" {
+				w.say(KindStep, "", text)
+			}
+		}
+		if err := w.act(step); err != nil {
+			return true, step.Position.Errorf("cannot take this step: %w", err)
+		}
+		return true, w.react()
+	}
+	return true, nil
+}
+
+func (w *World) judge(step *scenario.Step, prefix string, misses []string) {
+	w.result.Summary.Expectations++
+	if len(misses) > 0 {
+		w.fail(step, prefix+strings.Join(misses, "; "))
+	} else if !w.ChecksOnly {
+		w.say(KindMet, "", cmp.Or(step.Note, step.String()))
+	}
+}
+
+// settle reports whether the pool has come to rest, or has had its time.
+func (w *World) settle(step *scenario.Step) bool {
+	w.script.wake = w.script.began.Add(step.Settle.D())
+	still := w.changed
+	if still.Before(w.script.began) {
+		still = w.script.began
+	}
+	quiet, timeUp := w.lastPass.Sub(still) >= restAfter, !w.now.Before(w.script.wake)
+	if w.pool == nil {
+		return true
+	}
+	if !timeUp && (!quiet || !w.lastPass.Equal(w.now)) {
+		return false
+	}
+
+	s := w.checker.Standing(w.truth())
+	if !timeUp && s.Wanting != "" && (s.Obstacle == "" || s.Moving) {
+		return false
+	}
+	w.checker.Rest(s, quiet)
+	w.collectViolations()
+	switch {
+	case s.Wanting == "":
+		w.say(KindSettled, "", cmp.Or(step.Note, "the pool is as requested"))
+	case s.Obstacle != "":
+		w.say(KindSettled, "", fmt.Sprintf("%s (%s)", s.Wanting, cmp.Or(s.Reason, s.Obstacle)))
+	}
+	return true
+}
+
+func (w *World) truth() promise.Truth {
+	return promise.Truth{Now: w.now, Pool: w.pool, Input: w.crossplane.Input, Fleet: w.fleet, Cluster: w.store, Fault: w.lastingFault()}
+}
+
+// lastingFault names a fault that may keep the pool from its request. A dead
+// host or a lagging cache may not.
+func (w *World) lastingFault() string {
+	switch {
+	case w.crossplane.FunctionDown:
+		return "the function is down"
+	case len(w.crossplane.Unanswered) > 0:
+		return "requirements go unanswered"
+	case w.scenario.Crossplane.Prunes != "":
+		return "the XRD prunes the status"
+	case !w.drainer.on && w.fleet.Count(func(m *fleet.Machine) bool { return m.Annotations[v1beta1.AnnotationDrainRequested] != "" }) > 0:
+		return "nothing answers an External drain"
+	}
+	for _, d := range w.faults {
+		switch d.Fault {
+		case cloud.DrainBlocked, cloud.DrainFails, cloud.ZoneOutage, cloud.NoSystemNode:
+			return string(d.Fault)
+		default:
+		}
+	}
+	for _, c := range w.catalog.Classes() {
+		faulty := c.Defect != "" || c.State != "" || c.Quota != nil || c.Fail != ""
+		for _, o := range c.Offerings {
+			faulty = faulty || o.Stock != nil || o.Fail != ""
+		}
+		if faulty {
+			return "class " + c.Name + " may not deliver"
+		}
+	}
+	return ""
+}
