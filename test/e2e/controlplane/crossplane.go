@@ -18,9 +18,12 @@ const (
 	// CrossplaneUser is who Crossplane is to the API server.
 	CrossplaneUser = "system:serviceaccount:" + Namespace + ":crossplane"
 
+	// CrossplaneMetrics is where Crossplane serves its metrics.
+	CrossplaneMetrics = "127.0.0.1:" + metricsPort
+
 	// The RBAC manager and the function have the usual ports.
-	crossplaneMetrics = "18080"
-	crossplaneProbes  = "18081"
+	metricsPort = "18080"
+	probePort   = "18081"
 )
 
 // account is Crossplane's identity as its Helm chart lays it out. The chart's
@@ -94,12 +97,12 @@ func (c *ControlPlane) StartCrossplane(files string, flags ...string) error {
 	c.Crossplane, err = c.Start("crossplane", env, append([]string{
 		"crossplane-core", "core", "start", "--enable-operations",
 		"--tls-client-certs-dir=" + certs, "--xpkg-cache-dir=" + c.Path("xpkg-cache"),
-		"--metrics-port=" + crossplaneMetrics, "--health-probe-port=" + crossplaneProbes,
+		"--metrics-port=" + metricsPort, "--health-probe-port=" + probePort,
 	}, flags...)...)
 	if err != nil {
 		return err
 	}
-	return c.Crossplane.AwaitListening("127.0.0.1:" + crossplaneProbes)
+	return c.Crossplane.AwaitListening("127.0.0.1:" + probePort)
 }
 
 // createAccount returns the kubeconfig of Crossplane's service account.

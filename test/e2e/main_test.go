@@ -1,0 +1,62 @@
+//go:build e2e
+
+// Package e2e tests the package that make xpkg builds, on a real Crossplane and
+// API server. Unbounded, the cloud and kubelets are the sandbox's stand-ins.
+package e2e
+
+import (
+	"flag"
+	"log"
+	"os"
+	"testing"
+
+	"github.com/function-machines/function-machines/test/e2e/controlplane"
+)
+
+var keep = flag.Bool("keep", false, "keep the logs of a run that passes")
+
+func TestMain(m *testing.M) {
+	if err := controlplane.Isolate(); err != nil {
+		log.Fatal(err)
+	}
+	os.Exit(m.Run())
+}
+
+func TestEndToEnd(t *testing.T) {
+	// A small pool goes through its changes in seconds here, where a cloud takes
+	// minutes. That would open the watch breaker, and make every step wait for the
+	// response's TTL. TestScale leaves the breaker as it is.
+	e := start(t, "--circuit-breaker-burst=5000")
+
+	run := func(t *testing.T, name string, test func(*env)) {
+		t.Run(name, func(t *testing.T) { test(e.in(t)) })
+	}
+	t.Run("Together", func(t *testing.T) {
+		for name, test := range map[string]func(*env){
+			"Package":           testPackage,
+			"Render":            testRender,
+			"Rights":            testRights,
+			"Schema":            testSchema,
+			"Monitoring":        testMonitoring,
+			"ScaleUpAndDown":    testScaleUpAndDown,
+			"DisruptionBudget":  testDisruptionBudget,
+			"Stockout":          testStockout,
+			"DeletedAllocation": testDeletedAllocation,
+			"GuardPool":         testGuardPool,
+			"GuardClaim":        testGuardClaim,
+			"GuardOwnXRD":       testGuardOwnXRD,
+			"GuardBypassed":     testGuardBypassed,
+			"Sweeper":           testSweeper,
+			"Rollout":           testRollout,
+			"FleetReboot":       testFleetReboot,
+			"DeadNode":          testDeadNode,
+		} {
+			run(t, name, func(e *env) { e.Parallel(); test(e) })
+		}
+	})
+	run(t, "Upgrade", testUpgrade)
+	run(t, "Uninstall", testUninstall)
+
+	e.expectNoHostLeft()
+	e.expectNothingRejected()
+}

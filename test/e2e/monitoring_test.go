@@ -1,0 +1,115 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"github.com/function-machines/function-machines/internal/sandbox/cloud"
+	"github.com/function-machines/function-machines/test/argocd"
+)
+
+// awaitHealth waits until Argo CD would show the status.
+func (p *pool) awaitHealth(status string) {
+	p.Helper()
+	p.await(p.name+" "+status, func() error {
+		health, err := argocd.Assess(filepath.Join(checkout, "deploy/argocd/argocd-cm.yaml"), p.object().Object)
+		if err == nil && health.Status != status {
+			return fmt.Errorf("it is %v", health)
+		}
+		return err
+	})
+}
+
+var sample = regexp.MustCompile(`(?m)^(\w+)(?:\{(.*)\})? (\S+)$`)
+
+// scrape returns, by name, the sum of the series that have all the labels.
+func scrape(address string, labels ...string) (map[string]float64, error) {
+	rsp, err := http.Get("http://" + address + "/metrics")
+	if err != nil {
+		return nil, err
+	}
+	defer rsp.Body.Close()
+	text, err := io.ReadAll(rsp.Body)
+	if err != nil {
+		return nil, err
+	}
+	sums := map[string]float64{}
+	for _, s := range sample.FindAllStringSubmatch(string(text), -1) {
+		if count(labels, func(l string) bool { return strings.Contains(","+s[2], ","+l) }) < len(labels) {
+			continue
+		}
+		value, err := strconv.ParseFloat(s[3], 64)
+		if err != nil {
+			return nil, err
+		}
+		sums[s[1]] += value
+	}
+	return sums, nil
+}
+
+// testMonitoring runs the real kube-state-metrics, with only the shipped rights.
+func testMonitoring(e *env) {
+	const port = "38080"
+	rbac := filepath.Join(checkout, "deploy/monitoring/rbac.yaml")
+	e.kubectl("create", "serviceaccount", "kube-state-metrics", "--namespace=kube-system")
+	e.kubectl("apply", "--filename", rbac)
+	defer e.kubectl("delete", "--filename", rbac)
+	kubeconfig, err := e.cp.KubeconfigOf("kube-system", "kube-state-metrics")
+	e.must(err)
+	exporter, err := e.cp.Start("kube-state-metrics", nil, "kube-state-metrics", "--kubeconfig="+kubeconfig,
+		"--host=127.0.0.1", "--port="+port, "--telemetry-host=127.0.0.1", "--telemetry-port=38081", "--custom-resource-state-only",
+		"--custom-resource-state-config-file="+filepath.Join(checkout, "deploy/monitoring/kube-state-metrics.yaml"))
+	e.must(err)
+	defer exporter.Stop(syscall.SIGKILL)
+
+	expectSeries := func(want map[string]float64, labels ...string) {
+		e.Helper()
+		e.await(fmt.Sprint("series with ", labels), func() error {
+			got, err := scrape("127.0.0.1:"+port, append(labels, `pool="watched"`)...)
+			if err != nil {
+				return err
+			}
+			if len(labels) == 0 {
+				delete(got, "machinepool_condition")
+			}
+			return equal(want, got)
+		})
+	}
+	expectCondition := func(conditionType, label string) {
+		e.Helper()
+		expectSeries(map[string]float64{"machinepool_condition": 1}, `type="`+conditionType+`"`, label)
+	}
+
+	p := e.readyPool("watched", 2, "repair: {readyTimeout: 2m}")
+	expectSeries(map[string]float64{
+		"machinepool_spec_replicas": 2, "machinepool_replicas": 2, "machinepool_ready_replicas": 2, "machinepool_updated_replicas": 2,
+		"machinepool_spot_replicas": 0, "machinepool_terminating_replicas": 0, "machinepool_hourly_cost": 0.8,
+	})
+	p.awaitHealth("Healthy")
+
+	// From here on, the pool gets into each state that an alert selects.
+	broken := class("watched", "0.40")
+	broken.Revision, broken.Defect = "v2", cloud.NeverJoins
+	e.setClass(broken)
+	expectCondition("MachinesUpToDate", `reason="RolloutHalted"`)
+	p.awaitHealth("Degraded")
+
+	p.edit("classes: [{name: missing}], disruption: {windows: [{schedule: never, duration: 1h}]}")
+	expectCondition("CapacityAvailable", `status="False"`)
+	expectCondition("NeedsOperator", `status="True"`)
+
+	p.edit("template: {node: {labels: {node-role.kubernetes.io/worker: x}}}")
+	expectCondition("Synced", `status="False"`)
+	e.expect("hosts of a pool whose request cannot be read", 2, running(p.hosts()[:2]))
+
+	p.edit("template: null")
+	p.remove()
+}

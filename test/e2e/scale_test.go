@@ -1,0 +1,197 @@
+//go:build e2e && scale
+
+package e2e
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"os"
+	"regexp"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/function-machines/function-machines/internal/sandbox/api"
+	"github.com/function-machines/function-machines/test/e2e/controlplane"
+)
+
+var machines = flag.Int("machines", 1000, "size of the fleet that TestScale measures")
+
+const (
+	smallPool     = 20
+	quietSpell    = 5 * time.Minute
+	scalePatience = time.Hour
+
+	// Crossplane's limit on a response, and ours on a composite.
+	maxResponse  = 4 << 20
+	maxComposite = 256 << 10
+)
+
+// TestScale takes one fleet up and down as many pools, and then as one. Crossplane
+// has its default settings.
+func TestScale(t *testing.T) {
+	e := start(t)
+	e.Logf("%d cores, load %s", runtime.NumCPU(), load())
+	e.setClass(class("scale", "0.40"))
+
+	// The small go first, since sizes and memory are high-water marks.
+	t.Run("ManyPools", func(t *testing.T) { e.in(t).measure("small", max(1, *machines/smallPool), smallPool) })
+	t.Run("OnePool", func(t *testing.T) { e.in(t).measure("large", 1, *machines) })
+
+	e.expectNoHostLeft()
+	e.expectNothingRejected()
+}
+
+// A fleet is a number of pools that are measured together.
+type fleet struct {
+	*env
+	pools []*pool
+	// largest is the size of the largest composite seen, as JSON.
+	largest int
+	// throttled holds the pools whose watch breaker was seen open.
+	throttled map[string]bool
+}
+
+func (e *env) measure(name string, pools, size int) {
+	f := &fleet{env: e, throttled: map[string]bool{}}
+	var manifests []string
+	for i := range pools {
+		manifests = append(manifests, poolManifest(fmt.Sprint(name, "-", i), "replicas: 0, classes: [{name: scale}]",
+			`template: {resources: {cpu: "6", memory: 24Gi}, node: {labels: {example.org/team: batch}}}`))
+	}
+	e.must(e.cp.Apply(strings.Join(manifests, "---\n")))
+	for i := range pools {
+		f.pools = append(f.pools, e.track(machinePools, fmt.Sprint(name, "-", i), "status"))
+	}
+
+	f.phase("up", func() { f.resize(size) })
+	f.phase("quiet", f.expectQuiet)
+	f.phase("down", func() { f.resize(0) })
+
+	e.expect("hosts launched", size, len(f.pools[0].hosts()))
+	for _, p := range f.pools {
+		p.expectDrainedBeforeRelease(size)
+	}
+	e.kubectl("delete", "machinepools", "--all")
+}
+
+func (f *fleet) resize(size int) {
+	f.kubectl("scale", "machinepools", "--all", fmt.Sprint("--replicas=", size))
+	began, reported := time.Now(), time.Now()
+	for {
+		var ready, leaving int
+		for _, p := range f.pools {
+			s := f.observe(p)
+			ready, leaving = ready+int(s.ReadyReplicas), leaving+int(s.TerminatingReplicas)
+		}
+		if ready == size*len(f.pools) && leaving == 0 && count(f.pools, func(p *pool) bool { return p.settled(size) != nil }) == 0 {
+			return
+		}
+		if time.Since(reported) > time.Minute {
+			reported = time.Now()
+			f.Logf("%s: %d ready, %d leaving", time.Since(began).Round(time.Second), ready, leaving)
+		}
+		if time.Since(began) > scalePatience {
+			f.Fatalf("gave up with %d ready and %d leaving", ready, leaving)
+		}
+		time.Sleep(3 * time.Second)
+	}
+}
+
+func (f *fleet) observe(p *pool) status {
+	composite := p.object().Object
+	encoded, err := json.Marshal(composite)
+	f.must(err)
+	f.largest = max(f.largest, len(encoded))
+	s, err := statusOf(composite, "status")
+	f.must(err)
+	if s.conditions.Get("Responsive").Status == api.False {
+		f.throttled[p.name] = true
+	}
+	return s
+}
+
+// expectQuiet fails if an object of a settled pool changes. The pool first gets
+// time to forget its launches, and Crossplane to close its breakers.
+func (f *fleet) expectQuiet() {
+	f.awaitWithin(scalePatience, "closed breakers", func() error {
+		time.Sleep(5 * time.Second)
+		return equal(0, count(f.pools, func(p *pool) bool { return f.observe(p).conditions.Get("Responsive").Status == api.False }))
+	})
+	time.Sleep(2 * time.Minute)
+
+	versions := func() map[string]string {
+		all := map[string]string{}
+		for _, p := range f.pools {
+			all[p.ref()] = p.object().GetResourceVersion()
+		}
+		for _, kind := range []api.Kind{api.KindAllocation, api.KindOperation, api.KindNode, api.KindJob} {
+			for _, o := range f.objects.List(kind) {
+				all[kind.String()+"/"+api.Key(o)] = o.Meta().ResourceVersion
+			}
+		}
+		return all
+	}
+	before, since := versions(), time.Now()
+	f.phase("settled", func() { time.Sleep(quietSpell) })
+	f.expect("resource versions", before, versions())
+
+	writes, err := f.cp.Requests(func(r *controlplane.Request) bool {
+		return r.Received.After(since) && r.Object.Resource == "events"
+	})
+	f.must(err)
+	f.Logf("%d objects compared; Crossplane wrote %d events", len(before), len(writes))
+}
+
+// phase runs one part of the measurement, and logs its figures.
+func (f *fleet) phase(name string, run func()) {
+	function, _ := f.runtime.Function()
+	read := func() (ours, crossplane map[string]float64) {
+		ours, err := scrape(controlplane.FunctionMetrics)
+		f.must(err)
+		crossplane, err = scrape(controlplane.CrossplaneMetrics, `controller="composite/machinepools`)
+		f.must(err)
+		return ours, crossplane
+	}
+	began := time.Now()
+	ours0, crossplane0 := read()
+	run()
+	ours, crossplane := read()
+
+	mean := func(now, then map[string]float64, histogram string) (float64, time.Duration) {
+		n := now[histogram+"_count"] - then[histogram+"_count"]
+		return n, time.Duration((now[histogram+"_sum"] - then[histogram+"_sum"]) / max(n, 1) * float64(time.Second)).Round(time.Millisecond)
+	}
+	passes, perPass := mean(crossplane, crossplane0, "controller_runtime_reconcile_time_seconds")
+	calls, perCall := mean(ours, ours0, "grpc_server_handling_seconds")
+	response := ours["function_machines_largest_response_bytes"]
+	f.Logf("RESULT %s: %s; %.0f reconciles of %s; %.0f calls of %s; the function used %.1f s of CPU; load %s",
+		name, time.Since(began).Round(time.Second), passes, perPass, calls, perCall,
+		ours["process_cpu_seconds_total"]-ours0["process_cpu_seconds_total"], load())
+	f.Logf("RESULT so far: largest request %.0f KiB, response %.0f KiB, composite %d KiB; peak memory of the function %s, of Crossplane %s; %d breakers opened",
+		ours["function_machines_largest_request_bytes"]/1024, response/1024, f.largest/1024,
+		peakMemory(function), peakMemory(f.cp.Crossplane), len(f.throttled))
+
+	if response == 0 || response > maxResponse {
+		f.Errorf("the largest response has %.0f bytes; want 1 to %d", response, maxResponse)
+	}
+	if f.largest > maxComposite {
+		f.Errorf("the largest composite has %d bytes; want at most %d", f.largest, maxComposite)
+	}
+}
+
+func peakMemory(p *controlplane.Process) string {
+	return firstMatch(fmt.Sprintf("/proc/%d/status", p.PID()), `VmHWM:\s*(.*)`)
+}
+
+func load() string { return firstMatch("/proc/loadavg", `^(\S+ \S+ \S+)`) }
+
+func firstMatch(file, pattern string) string {
+	text, _ := os.ReadFile(file) // Nothing then matches.
+	if match := regexp.MustCompile(pattern).FindSubmatch(text); match != nil {
+		return string(match[1])
+	}
+	return "unknown"
+}
