@@ -32,6 +32,7 @@ type cli struct {
 
 	Plan       planCmd       `cmd:"" help:"Show what would be launched or released, where, and at what cost."`
 	Simulate   simulateCmd   `cmd:"" help:"Play a pool's life in the sandbox, on a virtual clock."`
+	Sandbox    sandboxCmd    `cmd:"" help:"Run the simulated world live, and work with it."`
 	Completion completionCmd `cmd:"" help:"Print the script that sets up completion in a shell."`
 }
 
@@ -55,7 +56,7 @@ func run(ctx context.Context, args []string, s *streams) int {
 	parser := kong.Must(&cli{},
 		kong.Name("machines"),
 		kong.Description("Preview and simulate what function-machines does with a pool."),
-		kong.Vars{"version": version.String()},
+		kong.Vars{"version": version.String(), "sandbox": defaultSandbox},
 		kong.Writers(s.Out, s.Err),
 		kong.Exit(func(int) { finished = true }),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),

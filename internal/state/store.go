@@ -99,14 +99,8 @@ func (s *Store) Update(r Resource, o UpdateOptions) (*Resource, error) {
 	defer s.mu.Unlock()
 	c := s.kinds[r.Key.Kind()]
 	old := c.get(r.Key.ID)
-	if err := checkOwner(old, o.Owner); err != nil {
-		return nil, fmt.Errorf("cannot update %s: %w", r.Key, err)
-	}
-	if r.Version != old.Version {
-		return nil, fmt.Errorf("cannot update %s: %w: it is at version %d, not %d", r.Key, ErrVersion, old.Version, r.Version)
-	}
-	if o.ExpectedPhase != nil && *o.ExpectedPhase != old.Phase {
-		return nil, fmt.Errorf("cannot update %s: %w: it is %s, not %s", r.Key, ErrPhase, old.Phase, *o.ExpectedPhase)
+	if err := CheckUpdate(old, &r, o); err != nil {
+		return nil, err
 	}
 
 	r.Version++
@@ -117,19 +111,40 @@ func (s *Store) Update(r Resource, o UpdateOptions) (*Resource, error) {
 	return &r, nil
 }
 
+// CheckUpdate returns the error that Update would, given what is stored, if anything.
+func CheckUpdate(old, r *Resource, o UpdateOptions) error {
+	if err := checkOwner(old, o.Owner); err != nil {
+		return fmt.Errorf("cannot update %s: %w", r.Key, err)
+	}
+	if r.Version != old.Version {
+		return fmt.Errorf("cannot update %s: %w: it is at version %d, not %d", r.Key, ErrVersion, old.Version, r.Version)
+	}
+	if o.ExpectedPhase != nil && *o.ExpectedPhase != old.Phase {
+		return fmt.Errorf("cannot update %s: %w: it is %s, not %s", r.Key, ErrPhase, old.Phase, *o.ExpectedPhase)
+	}
+	return nil
+}
+
 // Destroy removes a resource that has no finalizers. It need not be tearing down.
 func (s *Store) Destroy(key Key, owner string) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	c := s.kinds[key.Kind()]
-	old := c.get(key.ID)
+	if err := CheckDestroy(c.get(key.ID), key, owner); err != nil {
+		return err
+	}
+	c.remove(key.ID)
+	return nil
+}
+
+// CheckDestroy returns the error that Destroy would, given what is stored, if anything.
+func CheckDestroy(old *Resource, key Key, owner string) error {
 	if err := checkOwner(old, owner); err != nil {
 		return fmt.Errorf("cannot destroy %s: %w", key, err)
 	}
 	if len(old.Finalizers) > 0 {
 		return fmt.Errorf("cannot destroy %s: %w: %q", key, ErrFinalizers, old.Finalizers)
 	}
-	c.remove(key.ID)
 	return nil
 }
 
