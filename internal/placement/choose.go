@@ -117,7 +117,7 @@ func (p *Problem) search() *search {
 		priceBySize(s.options, s.names, p.Target)
 	}
 	s.purse, s.have = p.purse(), l.tally(have)
-	s.options = l.shortlist(s.purse.filter(s.options), s.lack, s.purse.capped)
+	s.options, s.reserves = l.shortlist(s.purse.filter(s.options), s.lack, s.purse.capped)
 	return s
 }
 
@@ -196,5 +196,20 @@ func (s *search) planOneType() []int {
 	if spot {
 		room = rule.share(size) - s.have.spots
 	}
-	return order[:max(min(room, len(order)), 0)]
+	order = order[:max(min(room, len(order)), 0)]
+
+	// With several spreads that wait, a part of a plan may break one.
+	counts := make([]int, len(whole.options))
+	for _, i := range order {
+		counts[i]++
+	}
+	for len(order) > 0 && !whole.keepsWaiting(whole.judge(counts)) {
+		counts[order[len(order)-1]]--
+		order = order[:len(order)-1]
+	}
+	// The order may name reserves, which only ever follow the options.
+	if len(whole.options) > len(s.options) {
+		s.options = whole.options
+	}
+	return order
 }

@@ -167,11 +167,13 @@ func (s *search) sequence() []int {
 	pool := s.have.clone()
 	for len(open) > 0 {
 		best := -1
-		var bestKey [4]int
+		var bestKey [5]int
 		for slot, i := range open {
 			at := s.options[i].at
 			waiting, lean := pool.leanAdding(at)
-			key := [4]int{waiting, lean, pool.gapAfter(1, at.spot), pool.crowd(at)}
+			// A pool of capacity has no final count to earn the share by.
+			early := s.size == 0 && at.spot && pool.spot != nil && pool.spots >= pool.spot.share(pool.size+1)
+			key := [5]int{waiting, count(early), lean, pool.gapAfter(1, at.spot), pool.crowd(at)}
 			if best < 0 || slices.Compare(key[:], bestKey[:]) < 0 {
 				best, bestKey = slot, key
 			}

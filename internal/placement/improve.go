@@ -46,7 +46,7 @@ func Improve(p Problem, movable []bool) []Swap {
 	}
 	s.lack = make([]int64, len(s.names))
 	s.options, s.quotas = p.options()
-	s.options = pool.shortlist(measure(s.purse.filter(s.options), s.names), enough, true)
+	s.options, _ = pool.shortlist(measure(s.purse.filter(s.options), s.names), enough, true)
 	t.basket = s.basket()
 	t.gather(p.Have, movable)
 

@@ -112,9 +112,9 @@ func measure(options []option, names []string) []option {
 //
 // Amounts past enough make no difference. With thrift, an option also stays if
 // it is cheaper than those that are preferred to it.
-func (l *layout) shortlist(options []option, enough []int64, thrift bool) []option {
+func (l *layout) shortlist(options []option, enough []int64, thrift bool) (kept, dropped []option) {
 	standIns := map[place][]int{}
-	kept := options[:0]
+	dropped = options[:0]
 	for _, o := range options {
 		o.at = l.place(o.Offer)
 		replaces := func(i int) bool {
@@ -131,6 +131,7 @@ func (l *layout) shortlist(options []option, enough []int64, thrift bool) []opti
 			return !thrift || (better.currency == o.currency && better.price <= o.price)
 		}
 		if slices.ContainsFunc(standIns[o.at], replaces) {
+			dropped = append(dropped, o)
 			continue
 		}
 		if !o.limited() && !o.last {
@@ -138,5 +139,5 @@ func (l *layout) shortlist(options []option, enough []int64, thrift bool) []opti
 		}
 		kept = append(kept, o)
 	}
-	return kept
+	return kept, dropped
 }

@@ -400,6 +400,9 @@ func (p *program) gap() []ilp.Term {
 	} else {
 		surplus, constant := p.spotSurplus()
 		p.AtLeast(float64(-99-constant), with(surplus, term(100, gap))...)
+		if p.ahead() {
+			p.AtMost(float64(-constant), with(surplus, term(-100, gap))...)
+		}
 	}
 	return []ilp.Term{term(1, gap)}
 }

@@ -17,6 +17,8 @@ type search struct {
 	have    *tally
 	options []option
 	quotas  []int
+	// reserves are the options that the shortlist dropped.
+	reserves []option
 
 	// names are the target's resources, and lack what is missing of each.
 	names []string
@@ -75,6 +77,10 @@ const (
 // searchSteps bounds one search, at some tens of milliseconds.
 const searchSteps = 24_000_000
 
+// maxWide is the most options that widen takes on. A larger catalogue has small
+// machines enough on its shortlist.
+const maxWide = 64
+
 // run improves on a first plan, which must keep the rules.
 func (s *search) run(first []int) {
 	s.setAims()
@@ -88,7 +94,19 @@ func (s *search) run(first []int) {
 	if !s.tight && s.loose(s.best) {
 		s.tight = true
 		s.run(first)
+		s.widen()
 	}
+}
+
+// widen searches again with the reserves. A machine that is both larger and
+// cheaper is no stand-in when it would make the plan loose.
+func (s *search) widen() {
+	if len(s.reserves) == 0 || len(s.options)+len(s.reserves) > maxWide {
+		return
+	}
+	first := slices.Concat(s.best.counts, make([]int, len(s.reserves)))
+	s.options, s.reserves = slices.Concat(s.options, s.reserves), nil
+	s.run(first)
 }
 
 // setAims lists what a plan is judged by, in order.
@@ -96,9 +114,14 @@ func (s *search) setAims() {
 	replicas := s.size > 0
 	s.aims = []aim{{measure: byShortfall, whole: replicas}}
 	s.addAim(true, func(o *option) float64 { return float64(count(o.last)) })
-	s.aims = append(s.aims, aim{measure: byLean, whole: true})
-	if s.seekSpot {
-		s.aims = append(s.aims, aim{measure: byGap, whole: true})
+	lean, gap := aim{measure: byLean, whole: true}, aim{measure: byGap, whole: true}
+	switch {
+	case !s.seekSpot:
+		s.aims = append(s.aims, lean)
+	case s.ahead():
+		s.aims = append(s.aims, gap, lean)
+	default:
+		s.aims = append(s.aims, lean, gap)
 	}
 
 	bestTier, bestClass := math.MaxInt, math.MaxInt
@@ -178,14 +201,18 @@ func (s *search) worth(r int) float64 {
 	return 1 / float64(max(s.lack[r], 1))
 }
 
-// gap is the tally's, except that a pool of capacity with too much spot does
-// not buy more machines only to dilute it.
+// gap is the tally's, for the pools that mind it.
 func (s *search) gap(t *tally) int {
-	if s.size == 0 && t.spot != nil && t.spots > t.spot.share(t.size) {
+	if s.size == 0 && t.excess() > 0 && !s.ahead() {
 		return 0
 	}
 	return t.gap()
 }
+
+// ahead reports whether a pool of capacity has one spot machine too many, as it
+// may partway through a plan. It then buys so as to end on its share. A greater
+// excess is for swaps to mend: diluting it would take many small machines.
+func (s *search) ahead() bool { return s.size == 0 && s.have.excess() == 1 }
 
 // lawful reports whether a plan keeps the rules, in exact arithmetic.
 func (s *search) lawful(p *plan) bool {
@@ -202,16 +229,25 @@ func (s *search) lawful(p *plan) bool {
 		if n > o.supply || (o.quota >= 0 && quotas[o.quota] < 0) || !s.typeFits(p.after.size, p.after.spots, o.at.spot) {
 			return false
 		}
-		for a := range s.have.axes {
-			if s.waits(a) && p.after.scales[a].over(o.at.domains[a]) {
-				return false
-			}
-		}
 		if s.purse.capped {
 			cost = cost.Add(o.Price.Amount.Mul(decimal.NewFromInt(int64(n))))
 		}
 	}
-	return p.after.size-s.have.size <= s.most && (cost.IsZero() || !cost.GreaterThan(s.purse.left)) && !(s.tight && s.loose(p))
+	affordable := cost.IsZero() || !cost.GreaterThan(s.purse.left)
+	return affordable && p.after.size-s.have.size <= s.most && s.keepsWaiting(p) && (!s.tight || !s.loose(p))
+}
+
+// keepsWaiting reports whether a plan buys nothing in a domain that ends past
+// the maxSkew of a spread that waits.
+func (s *search) keepsWaiting(p *plan) bool {
+	for i, n := range p.counts {
+		for a := range s.have.axes {
+			if n > 0 && s.waits(a) && p.after.scales[a].over(s.options[i].at.domains[a]) {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // spare returns what a plan gives beyond what is lacking, which may be negative.

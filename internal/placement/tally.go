@@ -181,6 +181,14 @@ func (t *tally) blockedOn(at place) int {
 // gap is how many machines are of the wrong capacity type.
 func (t *tally) gap() int { return t.gapAfter(0, false) }
 
+// excess is how many more machines are spot than should be.
+func (t *tally) excess() int {
+	if t.spot == nil {
+		return 0
+	}
+	return max(t.spots-t.spot.share(t.size), 0)
+}
+
 // gapAfter is the gap with n more machines of one type. n may be negative.
 func (t *tally) gapAfter(n int, spot bool) int {
 	if t.spot == nil {
