@@ -1,6 +1,7 @@
 package crossplane
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -38,6 +39,26 @@ type Pass struct {
 	Writes []Write
 	// Err is why the pass ended early.
 	Err error
+}
+
+// Changed reports whether the pass wrote anything but Crossplane's own echo. The
+// status that it applies carries the cached conditions, which it then corrects;
+// while the composite's cache lags, those writes feed each other for ever,
+// whatever the function returns.
+func (p *Pass) Changed() bool {
+	var first, last *Object
+	for _, w := range p.Writes {
+		if w.Verb != VerbStatus && w.Verb != VerbConditions {
+			return true
+		}
+		first, last = cmp.Or(first, w.Old), w.New
+	}
+	if first == nil {
+		return false
+	}
+	rest := func(o *Object) *structpb.Struct { return tree.With(tree.Sub(o.Body, "status"), nil, "conditions") }
+	was := Conditions(first)
+	return !tree.Equal(rest(first), rest(last)) || slices.ContainsFunc(Conditions(last), func(c Condition) bool { return !slices.Contains(was, c) })
 }
 
 // A Write is one request to the API server.

@@ -72,16 +72,23 @@ func (v *view) price(m *machine) (amount decimal.Decimal, currency string) {
 	return amount, currency
 }
 
-func (c *Checker) checkSpend(v *view, limit v1beta1.Money, launched, billed []*machine) {
-	var total decimal.Decimal
-	for _, m := range billed {
-		amount, currency := v.price(m)
-		if currency == limit.Currency {
+// spend is what the machines that are priced in a currency cost an hour.
+func (v *view) spend(ms []*machine, currency string) (total decimal.Decimal) {
+	for _, m := range ms {
+		if amount, in := v.price(m); in == currency {
 			total = total.Add(amount)
-		} else if slices.Contains(launched, m) {
+		}
+	}
+	return total
+}
+
+func (c *Checker) checkSpend(v *view, limit v1beta1.Money, launched, billed []*machine) {
+	for _, m := range launched {
+		if _, currency := v.price(m); currency != limit.Currency {
 			c.failf(NoOvershoot, "unpriced", "%s launched under a cap in %s, in which it has no price", m.Name, limit.Currency)
 		}
 	}
+	total := v.spend(billed, limit.Currency)
 	if most, err := decimal.NewFromString(limit.Amount); err == nil && total.GreaterThan(most) {
 		c.failf(NoOvershoot, "spend", "launching %s takes the pool to %s %s an hour, past its cap of %s", names(launched), total, limit.Currency, limit.Amount)
 	}

@@ -82,7 +82,8 @@ func (c *Checker) checkRemovals(v *view) {
 		return
 	}
 
-	available, staying := v.where(v.available), v.where((*machine).Staying)
+	// An operation that began in this pass is held against what removals leave.
+	available, staying := v.where(func(m *machine) bool { return v.available(m) || v.justTaken(m) }), v.where((*machine).Staying)
 	for _, m := range removed {
 		up := !m.was.Operated && v.looksReady(m) && !c.unproven(v, m)
 		trade := v.trades() && v.open(v.now) && !m.protected()
@@ -165,22 +166,40 @@ func (m *machine) task() (id string, reboot bool) {
 	return id, false
 }
 
-// checkStart holds the start of an operation against the gate and maxConcurrent.
-// A request for an External drain names no entry, so any entry may excuse it.
-func (c *Checker) checkStart(v *view, m *machine, id string) {
-	allowed := int64(0)
+// justTaken reports whether the machine was available until this pass took it
+// for an operation.
+func (v *view) justTaken(m *machine) bool {
+	return m.was != nil && m.Staying() && m.Operated && !m.was.Operated && v.looksReady(m)
+}
+
+// maxConcurrent is zero for an entry that is not listed. A request for an
+// External drain names no entry, so any entry may excuse it.
+func (v *view) maxConcurrent(id string) (allowed int64) {
 	for _, op := range v.Operations {
 		if id == "" || op.ID == id {
 			allowed = max(allowed, int64(or(op.MaxConcurrent, 1)))
 		}
 	}
+	return allowed
+}
+
+// checkStart holds the start of an operation against the gate and maxConcurrent.
+func (c *Checker) checkStart(v *view, m *machine, id string) {
+	allowed := v.maxConcurrent(id)
 	// A drain that is tried again, or the operation that follows it, is no start.
 	if c.operated[run{machine: m.UID, entry: id}] {
 		return
 	}
 	c.operated[run{machine: m.UID, entry: id}] = true
 
-	available := v.where(v.available)
+	// Of entries that start together, the one with the smaller limit came first.
+	available := v.where(func(other *machine) bool {
+		if !v.justTaken(other) {
+			return v.available(other)
+		}
+		entry, _ := other.task()
+		return v.maxConcurrent(entry) > allowed
+	})
 	switch {
 	case allowed == 0:
 		c.failf(NoOutage, "unrequested", "%s was taken for an operation that the request does not list", m.Name)

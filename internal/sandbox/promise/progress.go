@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/shopspring/decimal"
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/function-machines/function-machines/input/v1beta1"
@@ -190,7 +191,7 @@ func (v *view) obstacle(t Truth) string {
 		return "disruption is paused or kept to windows"
 	case slices.ContainsFunc(v.all, (*machine).protected):
 		return "a machine is protected"
-	case len(v.caps) > 0 || v.limits.MaxReplicas != nil || v.size[machines] > maxReplicas:
+	case v.limited(candidates):
 		return "a limit applies"
 	case surge == 0:
 		return "there is no room to surge"
@@ -207,6 +208,23 @@ func (v *view) obstacle(t Truth) string {
 		}
 	}
 	return ""
+}
+
+// limited reports whether a limit or a cap could refuse the next launch.
+func (v *view) limited(candidates []candidate) bool {
+	billed := v.where((*machine).Billed)
+	if len(billed) >= int(or(v.limits.MaxReplicas, maxReplicas)) || v.size[machines] > maxReplicas {
+		return true
+	}
+	return slices.ContainsFunc(v.caps, func(limit v1beta1.Money) bool {
+		most, _ := decimal.NewFromString(limit.Amount)
+		left := most.Sub(v.spend(billed, limit.Currency))
+		return slices.ContainsFunc(candidates, func(c candidate) bool {
+			listed := or(c.Price, api.Price{})
+			price, _ := decimal.NewFromString(listed.PerHour)
+			return listed.Currency != limit.Currency || price.GreaterThan(left)
+		})
+	})
 }
 
 // maxReplicas is the ceiling that the XRD declares.

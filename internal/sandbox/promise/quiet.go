@@ -20,14 +20,15 @@ const maxRestless = 60
 
 func (c *Checker) checkQuiet(v *view) {
 	p := v.pass
-	if len(p.Writes) > 0 {
+	changed := p.Changed()
+	if changed {
 		if c.restless++; c.restless == maxRestless {
 			c.failf(Quiet, "restless", "%d passes have written although nothing else changed; the last to %s", maxRestless, p.Writes[0].Key)
 		}
 	}
 	// A stale pass repeats what it has not seen done, so a few repeats are natural.
 	results := p.Response.GetResults()
-	if len(results) == 0 || len(p.Writes) > 0 || p.Err != nil {
+	if len(results) == 0 || changed || p.Err != nil {
 		c.chatter = p.At
 	} else if !c.chatter.IsZero() && p.At.Sub(c.chatter) > 2*crossplane.MaxLag && c.chattered {
 		c.failf(Quiet, "chatter", "a pool that writes nothing keeps emitting the event %q", results[0].GetMessage())

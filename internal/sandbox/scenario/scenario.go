@@ -235,6 +235,8 @@ type Expectation struct {
 	Leaked      *Range `json:"leaked,omitempty"`
 	HourlyCost  *Range `json:"hourlyCost,omitempty"`
 	MemoryBytes *Range `json:"memoryBytes,omitempty"`
+	// TTL is that of the last response, in seconds.
+	TTL *Range `json:"ttl,omitempty"`
 
 	Machines []Count `json:"machines,omitempty"`
 	// Capacity sums the allocatable resources of the ready machines.
@@ -257,6 +259,7 @@ type Expectation struct {
 	PeakDisrupted  *Range `json:"peakDisrupted,omitempty"`
 	PeakHourlyCost *Range `json:"peakHourlyCost,omitempty"`
 	Writes         *Range `json:"writes,omitempty"`
+	Passes         *Range `json:"passes,omitempty"`
 	// MostRuns is the most operations that ran on one host.
 	MostRuns *Range `json:"mostRuns,omitempty"`
 

@@ -83,6 +83,7 @@ func (w *World) judgeNow(v *verdict, e *scenario.Expectation) {
 	v.count("operations", e.Operations, len(f.Operations))
 	v.count("leaked", e.Leaked, len(w.checker.Leaked(f, w.Ledger())))
 	v.count("memoryBytes", e.MemoryBytes, len(tree.Text(w.Pool(), "status", "memory")))
+	v.amount("ttl", e.TTL, w.ttl.Seconds())
 	if e.HourlyCost != nil {
 		v.amount("hourlyCost", e.HourlyCost, w.hourly()[w.currency()])
 	}
@@ -127,6 +128,7 @@ func (w *World) judgeSinceMark(v *verdict, e *scenario.Expectation) {
 	v.count("peakMachines", e.PeakMachines, ms.peakMachines)
 	v.count("peakDisrupted", e.PeakDisrupted, ms.peakDisrupted)
 	v.amount("peakHourlyCost", e.PeakHourlyCost, ms.peakCost)
+	v.count("passes", e.Passes, ms.passes)
 	v.count("writes", e.Writes, ms.writes)
 	v.counts("launches", e.Launches, ms.launches)
 	v.each("lowestCapacity", e.LowestCapacity, func(name string) float64 { return float64(ms.lowestCapacity[name]) / 1000 })

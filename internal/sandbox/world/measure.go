@@ -13,7 +13,7 @@ import (
 type measures struct {
 	// launches hold the last state of each machine that was launched.
 	launches                               []*fleet.Machine
-	released, drains, writes               int
+	released, drains, writes, passes       int
 	lowestReady                            int
 	peakHosts, peakMachines, peakDisrupted int
 	peakCost                               float64

@@ -46,7 +46,10 @@ func detail(m *fleet.Machine) string {
 // narratePass tells of a pass's events, of the conditions that it changed, and
 // of how it failed.
 func (w *World) narratePass(p *crossplane.Pass, was *crossplane.Object) {
-	w.measures.writes += len(p.Writes)
+	w.measures.passes, w.ttl = w.measures.passes+1, p.Response.GetMeta().GetTtl().AsDuration()
+	if p.Changed() {
+		w.measures.writes += len(p.Writes)
+	}
 	if errors.Is(p.Err, crossplane.ErrStopped) {
 		w.say(KindCrossplane, "", fmt.Sprintf("stopped after %d of a pass's writes", len(p.Writes)))
 	}

@@ -50,9 +50,10 @@ func (w *World) putPool(body *structpb.Struct) error {
 	w.version++
 	meta := tree.With(tree.Sub(body, "metadata"), structpb.NewStringValue(strconv.Itoa(w.version)), "resourceVersion")
 	if !tree.Same(tree.Get(old, "spec"), tree.Get(body, "spec")) {
+		w.changed = w.now
 		meta = tree.With(meta, structpb.NewNumberValue(tree.Get(old, "metadata", "generation").GetNumberValue()+1), "generation")
 	}
-	w.pool, w.changed = crossplane.NewObject(tree.With(body, structpb.NewStructValue(meta), "metadata")), w.now
+	w.pool = crossplane.NewObject(tree.With(body, structpb.NewStructValue(meta), "metadata"))
 	w.crossplane.Observe(w.now, w.pool.Key, w.pool)
 
 	r := state.Resource{Key: PoolState.Key(w.pool.Name), Labels: texts(meta, "labels"), Annotations: texts(meta, "annotations"), Spec: w.pool.Body}

@@ -38,6 +38,9 @@ type Options struct {
 	RepeatEvery int
 	// ChecksOnly keeps no timeline and takes no measures, for speed.
 	ChecksOnly bool
+	// History is how many events the COSI store keeps for its watchers. Zero is
+	// the store's default.
+	History int
 	// OnEntry, if set, gets each entry of the timeline, which is then not kept.
 	OnEntry func(Entry)
 	// OnPass, if set, gets each pass.
@@ -67,6 +70,8 @@ type World struct {
 	stale bool
 	// changed is when the pool or one of its objects last changed.
 	changed, lastPass time.Time
+	// ttl is that of the last response.
+	ttl time.Duration
 
 	script  script
 	timers  []timer
@@ -99,7 +104,7 @@ func New(s *scenario.Scenario, o Options) (*World, error) {
 		script: script{last: start},
 		result: Result{Name: s.Name, Description: s.Description, Seed: s.Seed, Start: start},
 	}
-	w.store = cluster.NewStore(state.New(state.Options{Now: w.Now}), w.Now, seed)
+	w.store = cluster.NewStore(state.New(state.Options{Now: w.Now, History: o.History}), w.Now, seed)
 	w.feed = w.store.Watch()
 	w.infra = infra.New(w.store, start, infra.Options{Latency: s.Cloud.Latency, OfferingTTL: s.Cloud.OfferingTTL.D()})
 
@@ -279,7 +284,9 @@ func (w *World) reconcile(ctx context.Context) error {
 	if broken := new(crossplane.CallError); errors.As(p.Err, &broken) {
 		return broken
 	}
-	w.lastPass = w.now
+	if w.lastPass = w.now; p.Changed() {
+		w.changed = w.now
+	}
 	w.result.Summary.Passes++
 	if w.OnPass != nil {
 		w.OnPass(p)

@@ -1,0 +1,141 @@
+package explore
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/function-machines/function-machines/internal/sandbox/cloud"
+	"github.com/function-machines/function-machines/internal/sandbox/scenario"
+)
+
+// patience is how long a pool gets to settle. It allows for the longest
+// cool-down, a silent zone's hour, and then repair of one machine at a time.
+const patience = "12h"
+
+// A generator draws one history.
+type generator struct {
+	dice
+
+	// What kind of pool it is.
+	zones                  int
+	spot, gpus, byCapacity bool
+	classes                []string
+	sites                  map[string]string
+	sellsSpot              bool
+
+	// The entries of spec.operations, and those that were taken out.
+	operations, removed []object
+	ids, attempts       int
+}
+
+// Generate returns the history of a seed: a small pool, a run of edits and
+// faults, and then a calm in which the pool must settle.
+func Generate(seed uint32) (*scenario.Scenario, error) {
+	g := &generator{dice: dice{rand.New(rand.NewPCG(uint64(seed), 1))}, sites: map[string]string{}}
+	g.zones, g.spot, g.gpus, g.byCapacity = g.between(1, 3), g.chance(25), g.chance(10), g.chance(20)
+	g.classes = classNames[:pick(g.dice, 1, 1, 2, 2, 3)]
+
+	var classes list
+	for _, name := range g.classes {
+		g.sites[name] = pick(g.dice, "east", "east", "west")
+		class := g.class(name)
+		offerings, _ := class["offerings"].(list)
+		g.sellsSpot = g.sellsSpot || slices.ContainsFunc(offerings, func(o any) bool { fields, _ := o.(object); return fields["spot"] != nil })
+		classes = append(classes, class)
+	}
+	history := object{
+		"name": fmt.Sprint("history-", seed), "seed": seed, "classes": classes, "pool": g.pool(),
+		"crossplane": with(object{"maxIdle": g.oneOf("2m", "10m")}, g.some(25, object{"version": scenario.V1, "latency": g.oneOf("3s", "8s")})),
+		"cloud":      object{"offeringTTL": g.oneOf("15m", "3h", "3h", "3h"), "latency": g.latency()},
+		"steps":      slices.Concat(g.storm(), g.calm()),
+	}
+	if g.chance(12) {
+		history["input"] = object{"limits": g.one(g.limits())}
+	}
+	return decode(history)
+}
+
+func (g *generator) anyClass() string { return pick(g.dice, g.classes...) }
+
+// latency makes some clouds quicker than a cache, so that a whole step of a
+// machine's life can pass unseen.
+func (g *generator) latency() object {
+	latency := object{}
+	quick := g.chance(35)
+	for _, name := range []string{"launch", "failure", "join", "startup", "release", "reboot", "drain", "silence"} {
+		if quick {
+			latency[name] = g.oneOf("1s", "5s", "15s")
+		} else if g.chance(10) {
+			latency[name] = g.oneOf("1s", "100s", "3m")
+		}
+	}
+	return latency
+}
+
+// storm draws from a few kinds of event, which then meet each other far more
+// often than they would among all kinds.
+func (g *generator) storm() list {
+	steps := list{object{"drainer": true}}
+	if g.chance(35) {
+		steps = append(steps, lag(g))
+	}
+	if g.chance(80) {
+		steps = append(steps, object{"after": g.oneOf("1m", "4m", "7m")})
+	}
+	var kinds []event
+	for range g.between(1, 5) {
+		kinds = append(kinds, pick(g.dice, changes...))
+	}
+	glitchy := pick(g.dice, 0, 30, 60)
+	for range g.between(2, 12) {
+		step := pick(g.dice, kinds...)(g)
+		step["after"] = g.oneOf("0s", "1s", "2s", "3s", "10s", "31s", "65s", "100s", "3m", "6m", "12m")
+		if g.chance(glitchy) {
+			glitch := pick(g.dice, glitches...)(g)
+			glitch["after"], step["after"] = step["after"], g.oneOf("0s", "0s", "2s", "20s")
+			steps = append(steps, glitch)
+		}
+		steps = append(steps, step)
+	}
+	if g.chance(8) {
+		// With its faults still in place, the pool owes a reason.
+		return append(steps, object{"settle": patience})
+	}
+	return append(steps, object{"after": g.oneOf("5s", "2m", "6m", "15m", "15m", "30m", "65m")})
+}
+
+// calm ends the faults, and mostly lifts the limits too, since any that remains
+// excuses a pool from reaching its request.
+func (g *generator) calm() list {
+	steps := list{object{"heal": true}, object{"drainer": true}, object{"priceNoise": object{"percent": 0}}}
+	for _, name := range g.classes {
+		steps = append(steps,
+			object{"class": object{"name": name, "defect": nil, "state": nil, "quota": nil, "fail": nil}},
+			object{"credentials": object{"site": g.sites[name], "count": 1}})
+	}
+	steps = append(steps, object{"offerings": object{"set": object{"stock": nil, "fail": nil, "unavailable": nil}}})
+
+	edit := object{"disruption": object{"maxAge": nil}}
+	if g.chance(75) {
+		for _, o := range g.operations {
+			g.retry(o)
+		}
+		edit = with(g.entries(), object{
+			"disruption": object{"maxAge": nil, "paused": nil, "windows": nil, "maxSurge": g.between(1, 2)}, "placement": object{"maxHourlyCost": nil},
+		})
+		for _, kind := range []string{scenario.Allocation, scenario.Node} {
+			steps = append(steps, object{"annotate": object{"with": "do-not-disrupt", "object": kind, "remove": true}})
+		}
+	}
+	steps = append(steps, object{"editInput": object{"defaults": nil}}, object{"edit": edit}, object{"settle": patience})
+
+	if g.chance(50) {
+		steps = append(steps, object{"break": object{"phase": "Held", "fault": cloud.RemovedByHand}})
+	}
+	steps = append(steps, object{"annotate": object{"phase": "Held", "with": "abandon"}})
+	if g.chance(25) {
+		steps = append(steps, object{"scale": 0})
+	}
+	return append(steps, object{"settle": patience})
+}

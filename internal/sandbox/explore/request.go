@@ -1,0 +1,193 @@
+package explore
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/function-machines/function-machines/input/v1beta1"
+	"github.com/function-machines/function-machines/internal/sandbox/api"
+	"github.com/function-machines/function-machines/internal/sandbox/cloud"
+)
+
+var (
+	classNames = []string{"one", "two", "three"}
+	zones      = []string{"a", "b", "c"}
+)
+
+// class draws a class with one or two shapes in some of the zones.
+func (g *generator) class(name string) object {
+	var offerings list
+	unpriced, currency := g.chance(8), g.oneOf("USD", "USD", "USD", "USD", "USD", "USD", "USD", "EUR")
+	for _, cpu := range pick(g.dice, []int{8}, []int{8}, []int{4}, []int{4, 16}) {
+		for _, zone := range zones[:g.zones] {
+			if len(offerings) > 0 && g.chance(15) {
+				continue
+			}
+			cents := cpu*5 + g.IntN(3)*cpu
+			o := object{"zone": zone, "cpu": cpu}
+			if g.gpus {
+				o["gpu"] = cpu / 4
+			}
+			if !unpriced {
+				o["price"], o["currency"] = money(cents), currency
+			}
+			offerings = append(offerings, o)
+			if g.spot && !unpriced && g.chance(85) {
+				offerings = append(offerings, with(maps.Clone(o), object{"spot": true, "price": money(cents / 3)}))
+			}
+		}
+	}
+	return object{"name": name, "site": g.sites[name], "labels": object{"tier": "general", "generation": "5"}, "offerings": offerings}
+}
+
+func money(cents int) string { return fmt.Sprintf("%d.%02d", cents/100, cents%100) }
+
+func (g *generator) costCap() object {
+	return object{"amount": money(g.oneOf(50, 100, 150, 250, 400, 2000).(int)), "currency": "USD"}
+}
+
+// size is a merge patch, so it removes the field that it does not use.
+func (g *generator) size() object {
+	if !g.byCapacity {
+		return object{"replicas": g.oneOf(0, 1, 1, 2, 2, 2, 3, 3, 3, 4, 4, 5, 6), "capacity": nil}
+	}
+	cpu := g.between(1, 6) * 4
+	capacity := object{"cpu": fmt.Sprint(cpu), "memory": nil, cloud.GPU: nil}
+	if g.chance(25) {
+		capacity["memory"] = fmt.Sprint(cpu*g.between(2, 5), "Gi")
+	}
+	if g.gpus && g.chance(50) {
+		capacity[cloud.GPU] = fmt.Sprint(g.between(1, 5))
+	}
+	return object{"replicas": nil, "capacity": capacity}
+}
+
+func (g *generator) selection() list {
+	var named list
+	for _, i := range g.Perm(len(g.classes)) {
+		if len(named) == 0 || g.chance(80) {
+			named = append(named, object{"name": g.classes[i]})
+		}
+	}
+	return pick(g.dice, named, named, list{object{"matchLabels": object{"tier": "general"}}}, list{named[0], object{"query": "generation >= 5"}})
+}
+
+func (g *generator) template() object {
+	resources := object{"cpu": g.oneOf("2", "6"), "memory": g.oneOf("8Gi", "16384Mi")}
+	if g.gpus {
+		resources[cloud.GPU] = "1"
+	}
+	return object{
+		"resources": resources,
+		"requirements": list{g.oneOf(
+			object{"key": "kubernetes.io/arch", "operator": "In", "values": list{"amd64", "arm64"}},
+			object{"key": api.LabelZone, "operator": "NotIn", "values": list{pick(g.dice, zones[1:]...)}},
+			object{"key": api.LabelCapacityType, "operator": "Exists"},
+		)},
+		"node": g.some(60, object{
+			"labels":        object{"team": g.oneOf("red", "blue")},
+			"taints":        list{object{"key": "dedicated", "value": g.oneOf("x", "y"), "effect": "NoSchedule"}},
+			"startupTaints": list{object{"key": "starting", "effect": "NoSchedule"}},
+		}),
+	}
+}
+
+func (g *generator) placement() object {
+	rule := func(key any) object {
+		return with(object{"topologyKey": key}, g.some(30, object{"maxSkew": 2, "whenUnsatisfiable": "Wait"}))
+	}
+	p := object{
+		"strategy":      g.oneOf("LowestPrice", "Prioritized"),
+		"spread":        list{rule(api.LabelZone)},
+		"maxHourlyCost": g.costCap(),
+		"consolidation": object{"minSavingsPercent": g.oneOf(5, 15, 40)},
+	}
+	if g.chance(20) {
+		p["spread"] = list{rule(api.LabelZone), rule(g.oneOf(v1beta1.TopologySite, v1beta1.TopologyClass))}
+	}
+	if g.spot {
+		p["spot"] = g.spotShare()
+	}
+	return p
+}
+
+func (g *generator) spotShare() object {
+	return object{"percent": g.oneOf(0, 50, 70, 100, 100), "onDemandBase": g.oneOf(0, 0, 1, 2), "fallback": g.chance(60)}
+}
+
+func (g *generator) disruption() object {
+	window := object{"schedule": g.oneOf("*/20 * * * *", "15 * * * *", "0 1 * * SUN", "not cron"), "duration": g.oneOf("2m", "10m")}
+	return object{
+		"maxSurge":       g.oneOf(0, 1, 2, 3, "50%"),
+		"maxUnavailable": g.oneOf(0, 1, 1, 2, "50%"),
+		"minReady":       g.oneOf("10s", "30s", "3m"),
+		"maxAge":         g.oneOf("1h", "2h", "720h"),
+		"paused":         g.chance(40),
+		"windows":        list{with(window, g.some(30, object{"timeZone": g.oneOf("America/Chicago", "Asia/Kolkata")}))},
+		"drain":          g.some(50, object{"mode": g.oneOf("Job", "External", "None"), "forceAfter": g.oneOf("0s", "2m", "20m")}),
+	}
+}
+
+func (g *generator) repair() object {
+	rule := func(conditionType, status string) object {
+		return object{"type": conditionType, "status": status, "for": g.oneOf("0s", "30s", "2m", "5m")}
+	}
+	return object{
+		"readyTimeout": g.oneOf("8m", "12m"),
+		"rebootFirst":  g.chance(40),
+		"maxUnhealthy": g.oneOf(0, 1, 2, "50%", "100%"),
+		"conditions": g.oneOf(list{}, list{rule("Ready", "Unknown")}, list{rule("Ready", "Unknown"), rule("Ready", "False")},
+			list{rule("Ready", "Unknown"), rule("Ready", "False"), rule("DiskPressure", "True")}),
+	}
+}
+
+// operation draws an entry with an id that the history has not used.
+func (g *generator) operation() object {
+	g.ids++
+	o := object{"id": fmt.Sprint("op", g.ids), "kind": g.oneOf("NodeReboot", "HostSoftReboot", "HostHardReboot", "AgentUpgrade")}
+	if o["kind"] == "AgentUpgrade" {
+		o["parameters"] = object{"downloadURL": "https://example.org/agent.tar.gz"}
+	}
+	if g.chance(4) {
+		o["kind"] = "HostPowerOff"
+	}
+	return with(o, g.some(30, object{
+		"drain": false, "maxConcurrent": g.between(2, 3), "timeout": g.oneOf("1m", "8m"), "query": g.oneOf(api.LabelZone+" = a", "patched != yes"),
+	}))
+}
+
+// entries returns the operations as they stand now.
+func (g *generator) entries() object {
+	entries := list{}
+	for _, o := range g.operations {
+		entries = append(entries, maps.Clone(o))
+	}
+	return object{"operations": entries}
+}
+
+func (g *generator) limits() object {
+	return object{"maxReplicas": g.between(1, 7), "maxHourlyCost": g.costCap()}
+}
+
+// pool draws a request. Most are plain, so that one failure hides few others.
+func (g *generator) pool() object {
+	richness := pick(g.dice, 0, 15, 15, 30, 50)
+	placement := g.some(richness+10, g.placement())
+	if g.spot {
+		placement["spot"] = g.spotShare()
+	}
+	p := with(g.size(), object{
+		"classes": g.selection(), "template": g.some(richness+20, g.template()), "placement": placement,
+		"disruption": g.some(richness, g.disruption()), "repair": g.some(richness+20, g.repair()),
+	})
+	if g.chance(5) {
+		p["deletionPolicy"] = "ReleaseWithoutDrain"
+	}
+	for _, name := range slices.Sorted(maps.Keys(p)) {
+		if o, ok := p[name].(object); p[name] == nil || (ok && len(o) == 0) {
+			delete(p, name)
+		}
+	}
+	return p
+}
