@@ -57,6 +57,19 @@ func (r *reading) observe(req *fnv1.RunFunctionRequest) (*pool.View, needs) {
 	v.Operations = merge[unbounded.Operation](referenced[kindOperation], found[kindOperation], r.now)
 	v.Jobs = merge[kube.Job](referenced[kindJob], found[kindJob], r.now)
 	v.Nodes = merge[kube.Node](referenced[kindNode], found[kindNode], r.now)
+
+	// Crossplane reads what its cache lacks from the API server, so a later pass
+	// may see an older status. No step may rest on one that can be taken back.
+	for _, j := range v.Jobs {
+		if !j.Listed {
+			j.Object.Status = kube.JobStatus{}
+		}
+	}
+	for _, o := range v.Operations {
+		if !o.Listed {
+			o.Object.Status = unbounded.OperationStatus{}
+		}
+	}
 	return v, n
 }
 
@@ -135,7 +148,11 @@ func require(v *pool.View, allocations []*structpb.Struct) needs {
 			n.byName(kindClass, class)
 		}
 		record := lookup(a, []string{"metadata", "annotations", v1beta1.AnnotationRecord}).GetStringValue()
-		if node := lookup(a, []string{"status", "nodeRef", "name"}).GetStringValue(); node != "" && pool.MissesNode(record) {
+		if !pool.MissesNode(record) {
+			continue
+		}
+		named := func(ref string) string { return lookup(a, []string{"status", ref, "name"}).GetStringValue() }
+		if node := cmp.Or(named("nodeRef"), named("machineRef")); node != "" {
 			n.byName(kindNode, node)
 		}
 	}

@@ -64,7 +64,7 @@ func (p *planner) noteLoss(m *machine) {
 func (p *planner) checkNode(m *machine) {
 	found := m.node != nil && m.node.Meta.Labels[v1beta1.LabelPool] == p.ID
 	switch {
-	case found || m.Object.Status.NodeRef.Name == "" || m.Object.Released():
+	case found || m.registeredAs() == "" || m.Object.Released():
 		m.record.Missing = 0
 	case m.record.Missing == 0:
 		m.record.Missing = stampOf(p.Now)

@@ -120,7 +120,8 @@ func (p *planner) supply() Condition {
 			return no(s.Reason, sentences(s.Message, "the pool keeps its machines, but could not replace one"))
 		}
 	}
-	compromises := placement.Compromises(p.catalog, offers(p.where((*machine).kept)))
+	// During a rollout, the new fleet is what must be balanced.
+	compromises := placement.Compromises(p.catalog, offers(p.where(func(m *machine) bool { return m.kept() && p.serves(m) })))
 	if len(compromises) == 0 {
 		return yes(ReasonAvailable, "")
 	}
@@ -142,7 +143,7 @@ func (p *planner) machinesUpToDate() Condition {
 	}
 
 	summary := fmt.Sprintf("%s to replace (%s: %s)", count(len(old)), old[0].name, old[0].outdatedDetail)
-	moving := slices.ContainsFunc(p.machines, (*machine).moving)
+	moving := slices.ContainsFunc(p.machines, func(m *machine) bool { return m.moving() || (m.staying() && m.down) })
 	due := slices.ContainsFunc(old, p.due)
 	finishing := slices.ContainsFunc(p.machines, func(m *machine) bool { return m.record.Swap != nil || (m.staying() && m.taken) || going(m) })
 	if why := p.halted(); why != "" && due {

@@ -85,10 +85,10 @@ func (p *planner) learnFrom(m *machine) {
 			key.Offering = ""
 		}
 		p.strike(key, m.seq, status.FailureReason, failed)
-	case m.leaving == CauseHeld && m.hold != nil && !m.record.Joined:
+	case m.leaving == CauseReadyTimeout, m.leaving == CauseFenced && !m.record.Joined:
+		p.strike(key, m.seq, string(m.leaving), failed)
+	case m.hold != nil && m.leaving.unplanned() && !m.record.Joined:
 		p.strike(key, m.seq, m.hold.Reason, failed)
-	case m.leaving == CauseReadyTimeout:
-		p.strike(key, m.seq, string(CauseReadyTimeout), failed)
 	case m.leaving == CauseEvicted && m.hold == nil:
 		c := p.cooldown(key)
 		if c.EvictedAt != 0 && c.Evicted != m.seq && failed.Sub(c.EvictedAt.time()).Abs() <= evictionSpan {

@@ -66,33 +66,6 @@ func (p *planner) add(m *machine) {
 	p.bySeq[m.seq] = m
 }
 
-// advanceSequence forgets the launches that a cache now shows, and moves the
-// sequence past allocations that memory did not know of.
-func (p *planner) advanceSequence() {
-	now := stampOf(p.Now)
-	for _, m := range p.machines {
-		if m.seq < p.memory.Next {
-			continue
-		}
-		// Crossplane applies in random order, so the names before a young
-		// allocation may exist unseen. They are used first, which makes a
-		// replay ask for the same machines and not for more.
-		if p.Now.Sub(m.Object.Meta.CreationTimestamp) < CacheLag {
-			for seq := max(p.memory.Next, m.seq-maxUnseen); seq <= m.seq; seq++ {
-				p.memory.Launches = append(p.memory.Launches, launch{Seq: seq, At: now, Idle: now})
-			}
-		}
-		p.memory.Next = m.seq + 1
-	}
-	listed := map[int]bool{}
-	for _, a := range p.Allocations {
-		if a.Listed && len(p.memory.Launches) > 0 {
-			listed[AllocationSeq(p.ID, a.Object.Meta.Name)] = true
-		}
-	}
-	p.memory.Launches = slices.DeleteFunc(p.memory.Launches, func(l launch) bool { return listed[l.Seq] })
-}
-
 // A description saves parsing the same snapshot for each of many machines.
 type description struct {
 	from  *unbounded.Offering

@@ -3,7 +3,6 @@ package pool
 import (
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/placement"
@@ -19,13 +18,18 @@ const (
 	// maxAllocations leaves the largest pool room to replace machines, with a
 	// response that Crossplane still accepts.
 	maxAllocations = MaxMachines + 100
-	// createTimeout is how long an allocation may be asked for in vain.
-	createTimeout = 5 * time.Minute
 )
 
 // launch asks for the machines that the pool lacks.
 func (p *planner) launch() {
-	blocked := p.replay()
+	first := p.memory.Next
+	if p.unrecorded != nil {
+		first = *p.unrecorded
+		p.retrace(first)
+		p.soon()
+	}
+	// Every pass that reads one memory must launch the same machines.
+	blocked := p.replay() || p.unrecorded != nil
 
 	have := p.where(p.serves)
 	p.findings.problem = p.problem(have, 0)
@@ -37,17 +41,16 @@ func (p *planner) launch() {
 	if c := &p.findings.choice; len(have)+len(c.Launch)+c.Later > MaxMachines && short {
 		p.findings.tooLarge, c.Launch = true, nil
 	}
-	first := p.memory.Next
 	for _, offer := range p.findings.choice.Launch {
 		if p.full() {
 			break
 		}
-		first = min(first, p.start(offer, nil))
+		p.start(offer, nil)
 	}
 
 	joining := slices.ContainsFunc(p.machines, func(m *machine) bool { return m.staying() && !m.record.Joined })
 	switch {
-	case short && p.memory.Burst == nil:
+	case (short || p.unrecorded != nil) && p.memory.Burst == nil:
 		p.memory.Burst = &first
 	case !short && !joining:
 		p.memory.Burst = nil
@@ -103,98 +106,25 @@ func (p *planner) ramp() int {
 	return max(min(open, maxUnseen-unseen), 0)
 }
 
-// replay asks again, to the letter, for the launches that are not in view and
-// are still wanted. One that is not wanted may exist all the same; replay then
-// reports that nothing new may be launched until it would have been seen.
-func (p *planner) replay() (blocked bool) {
-	var kept []launch
-	for _, l := range p.memory.Launches {
-		if p.bySeq[l.Seq] != nil {
-			l.Idle = 0
-			kept = append(kept, l)
-			continue
-		}
-		if l.Choice != "" {
-			if m := p.requested(l); p.stillWanted(l, m) {
-				l.Idle = 0
-				kept = append(kept, l)
-				p.add(m)
-				continue
-			}
-		}
-		if l.Idle == 0 {
-			l.Idle = stampOf(p.Now)
-		}
-		if !p.passed(l.Idle.plus(CacheLag)) {
-			kept = append(kept, l)
-			blocked = blocked || l.Choice != ""
-		}
-	}
-	p.memory.Launches = kept
-	if len(kept) > 0 {
-		p.soon()
-	}
-	return blocked
-}
-
-func (p *planner) stillWanted(l launch, m *machine) bool {
-	if p.passed(l.At.plus(createTimeout)) {
-		if l.Idle == 0 {
-			p.strike(m.offer.Key, l.Seq, reasonNotCreated, p.Now)
-		}
-		return false
-	}
-	if p.full() || p.room() == 0 || !p.affordable(m.offer) {
-		return false
-	}
-	if l.Swap != nil {
-		if old := p.bySeq[l.Swap.Seq]; old != nil && old.staying() {
-			return true
-		}
-	}
-	return !p.sum(p.serves).Covers(p.target)
-}
-
-// affordable reports whether the caps, which may have been lowered since the
-// offer was chosen, have room for it.
-func (p *planner) affordable(o *placement.Offer) bool {
-	for _, limit := range p.Spec.Policy.Caps {
-		if o.Price == nil || o.Price.Currency != limit.Currency {
-			return false
-		}
-		total := o.Price.Amount
-		for _, m := range p.where((*machine).billed) {
-			if price := m.offer.Price; price != nil && price.Currency == limit.Currency {
-				total = total.Add(price.Amount)
-			}
-		}
-		if total.GreaterThan(limit.Amount) {
-			return false
-		}
-	}
-	return true
-}
-
-// start launches one machine, and returns its sequence number.
-func (p *planner) start(o *placement.Offer, replaces *swap) int {
-	c := choice{Class: unbounded.Ref{Name: o.Class, UID: o.ClassUID}, Offering: o.Offering, Pin: p.catalog.Pin(o)}
-	if o.Price != nil {
-		c.Price = o.Price.String()
-	}
-	l := launch{Seq: p.memory.Next, Choice: p.memory.remember(c, p.Spec.Template), At: stampOf(p.Now), Swap: replaces}
-	spare := slices.IndexFunc(p.memory.Launches, func(l launch) bool { return l.Choice == "" && p.bySeq[l.Seq] == nil })
-	if spare >= 0 {
-		l.Seq = p.memory.Launches[spare].Seq
-		p.memory.Launches[spare] = l
-	} else {
-		p.memory.Next++
-		p.memory.Launches = append(p.memory.Launches, l)
-	}
+// start launches one machine.
+func (p *planner) start(o *placement.Offer, replaces *swap) {
+	l := p.choose(p.memory.Next, o)
+	l.Swap = replaces
+	p.memory.Next++
+	p.memory.Launches = append(p.memory.Launches, l)
 	m := p.requested(l)
 	p.add(m)
 	p.events.add(eventLaunching, false, "offering "+o.Offering+" of class "+o.Class, m.name)
 	p.soon()
-	return l.Seq
+}
+
+// choose returns a launch of the offer that any later pass can repeat.
+func (p *planner) choose(seq int, o *placement.Offer) launch {
+	c := choice{Class: unbounded.Ref{Name: o.Class, UID: o.ClassUID}, Offering: o.Offering, Pin: p.catalog.Pin(o)}
+	if o.Price != nil {
+		c.Price = o.Price.String()
+	}
+	return launch{Seq: seq, Choice: p.memory.remember(c, p.Spec.Template), At: stampOf(p.Now)}
 }
 
 // requested returns the machine that a launch asks for.

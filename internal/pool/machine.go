@@ -136,7 +136,17 @@ func (m *machine) nodeName() string {
 	if m.node != nil {
 		return m.node.Meta.Name
 	}
-	return m.Object.Status.NodeRef.Name
+	return m.registeredAs()
+}
+
+// registeredAs is the Node's name by the allocation's account. Its reference may
+// go when the Node does, but a Node is named after its Machine.
+func (m *machine) registeredAs() string {
+	status := &m.Object.Status
+	if status.NodeRef.Name == "" && m.record.Joined {
+		return status.MachineRef.Name
+	}
+	return status.NodeRef.Name
 }
 
 // silent reports whether nothing is heard from a machine that had registered.

@@ -93,6 +93,9 @@ type planner struct {
 	recalled    Memory
 	memory      Memory
 	memoryState memoryState
+	// unrecorded is the first sequence number of recent launches that memory
+	// does not know of, if any of them is in view.
+	unrecorded *int
 
 	catalog *placement.Catalog
 	classes map[string]*unbounded.Class

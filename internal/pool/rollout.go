@@ -21,13 +21,18 @@ func (p *planner) rollOut() {
 	members := make([]placement.Member, len(kept))
 	for i, m := range kept {
 		members[i] = placement.Member{Offer: m.offer, Tier: m.tier(), Fixed: !m.superseded() || m.operating}
+		if m.outdated.rollout() && !p.due(m) {
+			// A new machine is meant for another, if any other is to go.
+			members[i].Tier += tierProtected + 1
+		}
 	}
 	dipFloor := p.target
 	if p.mayDip(kept) {
 		dipFloor = p.floor(p.Spec.MaxUnavailable)
 	}
 
-	staying, available := p.sum((*machine).kept), p.sum((*machine).available)
+	serving := p.sum(func(m *machine) bool { return m.kept() && p.serves(m) })
+	available := p.sum((*machine).available)
 	// An old machine that is down costs no budget, but may come back; so it
 	// goes only as if it were up.
 	hoped := p.sum(func(m *machine) bool { return m.available() || (m.kept() && m.superseded() && m.record.Joined) })
@@ -37,10 +42,10 @@ func (p *planner) rollOut() {
 			floor = dipFloor
 		}
 		switch {
+		case !p.due(m) && !spares(serving, m, p.target):
+			// Taking it would call for a launch, which must wait for its window.
+			continue
 		case !m.record.Joined:
-			if !p.due(m) && !spares(staying, m, p.target) {
-				continue
-			}
 		case m.available() && spares(available, m, floor):
 			p.memory.Dipped = p.memory.Dipped || !spares(available, m, p.target)
 			available = shift(available, m.offer.Allocatable, -1)
@@ -50,7 +55,9 @@ func (p *planner) rollOut() {
 		default:
 			continue
 		}
-		staying = shift(staying, m.offer.Allocatable, -1)
+		if !p.due(m) {
+			serving = shift(serving, m.offer.Allocatable, -1)
+		}
 		p.retire(m, m.outdated, m.outdatedDetail)
 	}
 }
