@@ -19,13 +19,16 @@ endif
 need = @hack/tools.sh "$(TOOLS)"
 CONTROL_PLANE := kubernetes crossplane-cli crossplane-core kube-state-metrics
 
-.PHONY: help test vet lint generate check-generated check-install tools render xpkg cli alerts e2e soak bench scale
+.PHONY: help test cosi-client vet lint generate check-generated check-install tools render xpkg cli alerts e2e soak bench scale
 
 help: ## List the targets.
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
 test: ## Run the tests that need only Go.
 	go test -timeout 30m ./...
+
+cosi-client: ## Test the sandbox with COSI's own client and conformance suite.
+	go test -C proto/stockclient -count 1 .
 
 vet: ## Run go vet, on the end-to-end tests too.
 	go vet -tags e2e,scale ./...

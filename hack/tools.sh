@@ -10,7 +10,6 @@ crossplane_cli=v2.5.0
 crossplane_go=go1.27.3
 kubernetes=(kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd=3.4.16)
 lint=(golangci-lint=2.12.2 buf=1.66.0)
-prometheus=v0.313.5
 kube_state_metrics=v2.19.1
 
 mkdir -p "$1/bin" "$1/pins"
@@ -49,9 +48,10 @@ cli() {
   GOTOOLCHAIN=$crossplane_go GOBIN=$tools/bin go install "github.com/crossplane/cli/v2/cmd/crossplane@$crossplane_cli"
 }
 
-# The tag leaves out every cloud's SDK.
+# Like Crossplane's core, below, it is built from a module of our own. The tag
+# leaves out every cloud's SDK.
 promtool() {
-  GOBIN=$tools/bin go install -tags remove_all_sd "github.com/prometheus/prometheus/cmd/promtool@$prometheus"
+  go -C promtool build -tags remove_all_sd -o "$tools/bin/promtool" github.com/prometheus/prometheus/cmd/promtool
 }
 
 exporter() {
@@ -74,7 +74,7 @@ for group; do
   generators) once generators "$(cksum <generate/go.mod)" generators ;;
   lint) once lint "${lint[*]}" conda lint "${lint[@]}" ;;
   kubernetes) once kubernetes "${kubernetes[*]}" conda conda "${kubernetes[@]}" ;;
-  promtool) once promtool "$prometheus" promtool ;;
+  promtool) once promtool "$(cksum <promtool/go.mod)" promtool ;;
   kube-state-metrics) once kube-state-metrics "$kube_state_metrics" exporter ;;
   crossplane-cli) once crossplane-cli "$crossplane_cli" cli ;;
   crossplane-core) once crossplane-core "$(cksum <crossplane/go.mod)" core ;;
