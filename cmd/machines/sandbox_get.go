@@ -35,6 +35,9 @@ func (c *getCmd) Validate() error {
 	c.selector = query.Selector{}
 	for _, text := range c.Selector {
 		labels, err := query.Parse(text)
+		if err == nil {
+			err = labels.Check()
+		}
 		if err != nil {
 			return fmt.Errorf("--selector %.80q: %w", text, err)
 		}

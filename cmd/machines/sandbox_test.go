@@ -216,6 +216,7 @@ func TestSandboxRefusals(t *testing.T) {
 		"NoSandbox":    {"The way to start one is given.", "", sandboxArgs("get pools --address " + hangsUp(t)), exitFailed, "machines sandbox serve"},
 		"Type":         {"It gets a suggestion.", "", sandboxArgs("get alocations"), exitFailed, `did you mean "allocations"`},
 		"Query":        {"It gets its position.", "", sandboxArgs("get nodes -l a=>1"), exitUsage, "position 3"},
+		"NoNumber":     {"It would silently match nothing.", "", sandboxArgs("get nodes -l a>1.5G"), exitUsage, "never matches"},
 		"LongQuery":    {"Its length is bounded.", "", sandboxArgs("get nodes -l " + strings.Repeat("a", 2000)), exitUsage, "at most 1024"},
 		"GetAbsent":    {"A script can tell.", "", sandboxArgs("get pool p"), exitFailed, `there is no MachinePool "p"`},
 		"DeleteAbsent": {"Here too.", "", sandboxArgs("delete pool p"), exitFailed, `there is no MachinePool "p"`},

@@ -116,10 +116,14 @@ func syntaxError(file, text string, err error) error {
 		}
 	}
 
-	line := lines[first-1]
+	line, odd := lines[first-1], oddSeparator.FindStringIndex(strings.Join(lines[:first], ""))
 	switch {
 	case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
 		cause = "this line is indented with a tab; YAML needs spaces"
+	case strings.HasPrefix(line, "```"):
+		cause = "this is a Markdown fence; remove it, and the one that closes it"
+	case odd != nil:
+		first, cause = strings.Count(text[:odd[0]], "\n")+1, "a non-breaking or other special space follows this key; type a plain space"
 	case strings.Contains(cause, "expected key"), strings.Contains(cause, "expected '-'"):
 		cause += "; check this line's indentation and quotes"
 	case strings.Contains(cause, "mapping values are not allowed"):

@@ -19,6 +19,9 @@ var lineEnds = strings.NewReplacer("\r\n\ufeff", "\n", "\n\ufeff", "\n", "\r\n",
 // for the start of a key.
 var oddIndent = regexp.MustCompile(`(?m)^ *[\x{a0}\x{2000}-\x{200b}\x{202f}\x{3000}][^#\n]*$`)
 
+// After a key, such a space joins the key and its value into one text.
+var oddSeparator = regexp.MustCompile(`(?m)^[ -]*[\w./-]+:[\x{a0}\x{2000}-\x{200b}\x{202f}\x{3000}]`)
+
 // decodeText returns a file's text as UTF-8 with Unix line ends.
 func decodeText(file string, data []byte) (string, error) {
 	if wide := wideEncoding(data); wide != nil {

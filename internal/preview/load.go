@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"google.golang.org/protobuf/types/known/structpb"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/function-machines/function-machines/input/v1beta1"
@@ -116,7 +117,7 @@ func (l *loader) readKnown(d manifest.Document) (known bool, err error) {
 	case kindDefinition:
 		return true, l.readDefinition(d)
 	}
-	if err := errors.Join(misspelt(d, readers[kind]()), unnamed(d)); err != nil {
+	if err := errors.Join(misspelt(d, readers[kind]()), misnamed(d)); err != nil {
 		return true, err
 	}
 	l.objects.put(newObject(d.Object))
@@ -147,7 +148,7 @@ func (l *loader) readOther(d manifest.Document) error {
 		} else {
 			l.composites = append(l.composites, d)
 		}
-		return errors.Join(misspelt(d, &envelope{}), unnamed(d))
+		return errors.Join(misspelt(d, &envelope{}), misnamed(d))
 	}
 
 	if known && similar(group(d.APIVersion()), group(want)) {
@@ -180,11 +181,16 @@ func misspelt(d manifest.Document, into any) error {
 	}))
 }
 
-func unnamed(d manifest.Document) error {
-	if d.Name() != "" {
-		return nil
+// misnamed refuses a name that an API server would, so the function never sees one.
+func misnamed(d manifest.Document) error {
+	path := field.NewPath("metadata", "name")
+	switch {
+	case d.Name() == "":
+		return d.Errors(field.ErrorList{field.Required(path, "")})
+	case len(validation.IsDNS1123Subdomain(d.Name())) > 0:
+		return d.Errors(field.ErrorList{field.Invalid(path, d.Name(), `must be at most 253 lower-case letters, digits, "-" and ".", with a letter or digit at each end`)})
 	}
-	return d.Errors(field.ErrorList{field.Required(field.NewPath("metadata", "name"), "")})
+	return nil
 }
 
 func untyped(d manifest.Document) error {

@@ -122,6 +122,7 @@ func TestMistakes(t *testing.T) {
 		"NoPool":       {"There is nothing to plan.", []string{classes}, [2]string{"found no pool", "MachinePool"}},
 		"NoType":       {"Not every YAML file is a manifest.", []string{"a: b"}, [2]string{"a.yaml:1", "needs an apiVersion and a kind"}},
 		"NoName":       {"Names go into everything.", edited("name: p", ""), [2]string{"a.yaml:3", "metadata.name: Required"}},
+		"BadName":      {"No cluster would take it.", edited("name: p", "name: My Pool"), [2]string{"a.yaml:3", "metadata.name: Invalid"}},
 		"KindKey":      {"A misspelt key gets a suggestion.", edited("kind:", "Kind:"), [2]string{"a.yaml:2", `did you mean "kind"`}},
 		"Kind":         {"So does a misspelt kind.", edited("MachinePool", "MachinPool"), [2]string{"a.yaml:2", `did you mean "MachinePool"`}},
 		"Version":      {"The Input's version is not the pool's.", edited("v1alpha1", "v1beta1"), [2]string{"a.yaml:1", `"machines.fn.crossplane.io/v1alpha1"`}},

@@ -14,7 +14,12 @@ import (
 	"github.com/function-machines/function-machines/internal/state"
 )
 
-const tick = 100 * time.Millisecond
+const (
+	tick = 100 * time.Millisecond
+
+	// history lets a watcher sit out a burst, such as the launch of a large pool.
+	history = 10_000
+)
 
 // A Sandbox is a world that is safe for concurrent use. It is a remote.Store.
 type Sandbox struct {
@@ -29,6 +34,7 @@ type Sandbox struct {
 
 // New sets a scenario up, and publishes its kinds in the meta namespace.
 func New(s *scenario.Scenario, o world.Options) (*Sandbox, error) {
+	o.History = history
 	w, err := world.New(s, o)
 	if err != nil {
 		return nil, err
