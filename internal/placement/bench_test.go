@@ -1,0 +1,147 @@
+package placement_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"testing"
+
+	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
+	"google.golang.org/grpc/mem"
+	"google.golang.org/protobuf/proto"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/function-machines/function-machines/internal/compose"
+	"github.com/function-machines/function-machines/internal/fixture"
+	"github.com/function-machines/function-machines/internal/placement"
+	"github.com/function-machines/function-machines/internal/pool"
+	"github.com/function-machines/function-machines/internal/request"
+	"github.com/function-machines/function-machines/internal/structs"
+	"github.com/function-machines/function-machines/internal/unbounded"
+	"github.com/function-machines/function-machines/internal/wire"
+)
+
+// largeCatalogue has 2,000 offerings: 250 instance types in four zones of two
+// regions, on demand and as spot.
+func largeCatalogue() []*unbounded.Class {
+	r := rand.New(rand.NewPCG(1, 3))
+	classes := make([]*unbounded.Class, 50)
+	for family := range classes {
+		perCPU, rate := 2<<(family%3), 85+r.IntN(30)
+		var offerings []unbounded.Offering
+		for _, cpu := range []int{4, 8, 16, 32, 48} {
+			shape := fmt.Sprintf("f%d.%dcpu", family, cpu)
+			for i := range 8 {
+				zone, isSpot := fmt.Sprint("zone", i/2), i%2 == 1
+				price := cpu * (30 + 4*perCPU) * rate * (100 + 6*(i/4)) / 10000
+				if isSpot {
+					price = price * (25 + r.IntN(45)) / 100
+				}
+				o := offering(fmt.Sprint(zone, "-", shape, "-", i%2), thousandths(price), instanceType(shape), cpus(cpu),
+					has("memory", fmt.Sprint(cpu*perCPU*970, "Mi"), "pods", "110"), reserved("cpu", "200m", "memory", "1Gi"),
+					label("kubernetes.io/arch", "amd64"), label("kubernetes.io/os", "linux"), label(regionKey, fmt.Sprint("region", i/4)))
+				if isSpot {
+					spot(&o)
+				}
+				offerings = append(offerings, o)
+			}
+		}
+		classes[family] = class(fmt.Sprint("family-", family), offerings...)
+	}
+	return classes
+}
+
+const regionKey = "topology.kubernetes.io/region"
+
+// BenchmarkNewPool gives figures in docs/placement.md. A new pool has the most to
+// plan and the least to decode.
+func BenchmarkNewPool(b *testing.B) {
+	everything := object{
+		"spread":        []object{{"topologyKey": zoneKey}, {"topologyKey": regionKey}},
+		"spot":          object{"percent": 70, "onDemandBase": 10, "fallback": true},
+		"maxHourlyCost": object{"amount": "2000", "currency": "USD"},
+	}
+	for _, tc := range []struct {
+		name string
+		spec object
+	}{
+		{"Replicas", object{"replicas": 1000}},
+		{"ReplicasWithRules", object{"replicas": 1000, "placement": everything}},
+		{"Capacity", object{"capacity": object{"cpu": "46000", "memory": "170Ti"}}},
+		{"CapacityWithRules", object{"capacity": object{"cpu": "46000", "memory": "170Ti"}, "placement": everything}},
+	} {
+		b.Run(tc.name, func(b *testing.B) {
+			classes := largeCatalogue()
+			tc.spec["classes"] = []object{{"query": "!absent"}}
+			tc.spec["template"] = object{"resources": object{"cpu": "6", "memory": "12Gi"}}
+			benchmarkDecoders(b, newPool(b, tc.spec, classes))
+
+			in, _ := request.ReadInput(nil)
+			spec, errs := in.ReadSpec(structs.Encode(object{"spec": tc.spec}).GetFields()["spec"], field.NewPath("spec"), true)
+			if len(errs) > 0 {
+				b.Fatal(errs)
+			}
+			view := &pool.View{Now: now, ID: "pool-000000", Spec: spec, Classes: classes, Credentials: []*unbounded.Credential{credential("key")}}
+			choice := placement.Choose(placement.Problem{Catalog: placement.Survey(&spec.Policy, classes, view.Credentials, now), Target: spec.Target})
+			if choice.Shortage != nil || choice.Later < 950 || len(pool.New(view).Allocations) == 0 {
+				b.Fatalf("the plan has %d machines, and the shortage %v", choice.Later, choice.Shortage)
+			}
+			b.Run("Plan", func(b *testing.B) {
+				for b.Loop() {
+					pool.New(view)
+				}
+				b.ReportMetric(float64(choice.Later), "machines")
+			})
+		})
+	}
+}
+
+// BenchmarkRunningPool times the whole function, of which planning is a part, on
+// a pool of 1,000 that is spread over the zones and types of 2,000 classes.
+func BenchmarkRunningPool(b *testing.B) {
+	p, err := fixture.Settled(fixture.Options{Function: compose.Function{}, Machines: 1000, Classes: 2000})
+	if err != nil {
+		b.Fatal(err)
+	}
+	for _, tc := range []struct {
+		name string
+		edit object
+	}{
+		{"Settled", object{"placement": object{"consolidation": object{"minSavingsPercent": 50}}}},
+		{"Halved", object{"replicas": 500}},
+	} {
+		p.Edit(tc.edit)
+		if err := p.Pass(); err != nil {
+			b.Fatal(err)
+		}
+		b.Run(tc.name, func(b *testing.B) {
+			benchmarkDecoders(b, p.Last.Request)
+			b.Run("Function", func(b *testing.B) {
+				for b.Loop() {
+					compose.Run(p.Last.Request, now)
+				}
+			})
+		})
+	}
+}
+
+// benchmarkDecoders times protobuf's decoder, and the server's, which skips what
+// the function never reads.
+func benchmarkDecoders(b *testing.B, req *fnv1.RunFunctionRequest) {
+	data, err := proto.Marshal(req)
+	if err != nil {
+		b.Fatal(err)
+	}
+	run := func(name string, decode func(*fnv1.RunFunctionRequest) error) {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				if err := decode(&fnv1.RunFunctionRequest{}); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+	run("StandardDecoder", func(into *fnv1.RunFunctionRequest) error { return proto.Unmarshal(data, into) })
+	run("ServerDecoder", func(into *fnv1.RunFunctionRequest) error {
+		return wire.Codec{}.Unmarshal(mem.BufferSlice{mem.SliceBuffer(data)}, into)
+	})
+}
