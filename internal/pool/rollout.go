@@ -50,7 +50,10 @@ func (p *planner) rollOut() {
 			p.memory.Dipped = p.memory.Dipped || !spares(available, m, p.target)
 			available = shift(available, m.offer.Allocatable, -1)
 			hoped = shift(hoped, m.offer.Allocatable, -1)
-		case !m.available() && spares(hoped, m, floor):
+		case m.available():
+			continue
+		case m.ready && available.Covers(floor), !m.ready && spares(hoped, m, floor):
+			// One that is ready, and only lent, may already be back at work.
 			hoped = shift(hoped, m.offer.Allocatable, -1)
 		default:
 			continue

@@ -1,0 +1,73 @@
+# Each scenario ends at a moment that a release freezes. See upgrade_test.go.
+name: settled
+description: Fifty machines at rest, on spot and on demand.
+classes:
+- name: general
+  offerings:
+  - {zone: a, price: "0.38"}
+  - {zone: b, price: "0.39"}
+  - {zone: a, price: "0.12", spot: true}
+  - {zone: b, price: "0.13", spot: true}
+pool:
+  replicas: 50
+  classes: [{name: general}]
+  template:
+    resources: {cpu: 6, memory: 24Gi}
+    node: {labels: {team: batch}, taints: [{key: dedicated, value: batch, effect: NoSchedule}]}
+  placement:
+    spread: [{topologyKey: topology.kubernetes.io/zone}]
+    spot: {percent: 40, fallback: true}
+  disruption: {maxAge: 720h}
+---
+name: rollout
+description: One machine is replaced, and the drain of the next is blocked.
+classes: [{name: general, offerings: [{zone: a, price: "0.38"}]}]
+pool: {replicas: 3, classes: [{name: general}]}
+steps:
+- settle: 30m
+- class: {name: general, revision: v2}
+- until: {machines: [{revision: v2, phase: Joining, count: 1}], released: 1}
+- break: {fault: DrainBlocked, revision: v1}
+- {after: 8m, expect: {cordoned: 1, jobs: 1}}
+---
+name: operation
+description: Two machines have rebooted, and the third one's operation waits to be picked up.
+classes: [{name: general, offerings: [{zone: a, price: "0.38"}]}]
+pool: {replicas: 4, classes: [{name: general}]}
+steps:
+- settle: 30m
+- break: {fault: IgnoresOperations, machines: [2]}
+- edit: {operations: [{id: kernel, kind: HostSoftReboot}]}
+- {after: 20m, expect: {operations: 1, status: {operations: [{completed: 2, running: 1, pending: 1}]}}}
+---
+name: operation-failed
+description: One entry has finished, and another has stopped at its second machine.
+classes: [{name: general, offerings: [{zone: a, price: "0.38"}]}]
+pool: {replicas: 3, classes: [{name: general}]}
+steps:
+- settle: 30m
+- edit: {operations: [{id: kernel, kind: HostSoftReboot}]}
+- settle: 1h
+- break: {fault: FailsOperations, machines: [1]}
+- edit: {operations: [{id: kernel, kind: HostSoftReboot}, {id: kubelet, kind: NodeReboot}]}
+- {after: 20m, expect: {status: {operations: [{phase: Complete}, {phase: Failed, completed: 1}]}}}
+---
+name: repair
+description: The brake is on, and one of three dead machines has had its reboot.
+classes: [{name: general, offerings: [{zone: a, price: "0.38"}]}]
+pool: {replicas: 5, classes: [{name: general}]}
+steps:
+- settle: 30m
+- break: {fault: Dead, first: 3}
+- {after: 16m, expect: {ran: {HostHardReboot: 1}, conditions: {MachinesHealthy: {reason: RepairSlowed}}}}
+---
+name: shortage
+description: One launch is held, and both offerings are cooling down.
+classes:
+- name: general
+  offerings:
+  - {zone: a, price: "0.38", fail: OwnershipUnknown}
+  - {zone: b, price: "0.39", fail: InsufficientCapacity}
+pool: {replicas: 1, classes: [{name: general}]}
+steps:
+- {after: 4m, expect: {allocations: 1, conditions: {CapacityAvailable: {reason: CoolingDown}}}}

@@ -1,0 +1,63 @@
+package pool
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"k8s.io/apimachinery/pkg/util/validation"
+)
+
+func TestEveryNameFitsAJob(t *testing.T) {
+	for _, name := range []string{"a", "a.b.c", strings.Repeat("n", 253), strings.Repeat("n", maxStem-1) + "-x"} {
+		p := newPlanner(poolOf(1, plain))
+		p.find()
+		p.ID = ID(name, "uid")
+		m := p.machines[0]
+		m.name = p.machineName(maxSeq)
+		job := p.job(jobRequest{machine: m, task: taskUncordon, try: maxSeq}, nil).Meta.Name
+		if problems := validation.IsDNS1123Label(job); len(problems) > 0 {
+			t.Errorf("%s: %v", job, problems)
+		}
+		if id, ok := ParseSelector(Selector(p.ID)); !ok || id != p.ID || AllocationSeq(id, m.name) != maxSeq {
+			t.Errorf("%s cannot be read back from %s and %s", p.ID, Selector(p.ID), m.name)
+		}
+		if p.ID == ID(name, "another") {
+			t.Errorf("two composites named %s share the identity %s", name, p.ID)
+		}
+	}
+}
+
+func TestOtherNamesAreNotThePools(t *testing.T) {
+	for _, name := range []string{testID, testID + "-", testID + "-01", testID + "--1", testID + "-1-op", testID + "0-1", testID + "-99999999"} {
+		if seq := AllocationSeq(testID, name); seq != -1 {
+			t.Errorf("%s is taken for machine %d", name, seq)
+		}
+	}
+}
+
+func TestSeqSetIsStoredAsRanges(t *testing.T) {
+	var set, read seqSet
+	for _, seq := range []int{9, 0, 2, 1, 5, 7, 8, 2} {
+		set.add(seq)
+	}
+	set.remove(7)
+	text := marshal(set)
+	if err := json.Unmarshal([]byte(text), &read); err != nil || text != `"0-2,5,8-9"` || !cmp.Equal(set, read) {
+		t.Errorf("%v is stored as %s and read as %v: %v", set, text, read, err)
+	}
+	for _, bad := range []string{`"3,1"`, `"2-1"`, `"a"`, `"0-9999999"`, `[1]`} {
+		if err := json.Unmarshal([]byte(bad), &read); err == nil {
+			t.Errorf("%s was read as %v", bad, read)
+		}
+	}
+}
+
+func TestClip(t *testing.T) {
+	for text, want := range map[string]string{"a\nb\x1b[2J": "a b [2J", "12345678": "12345678", "123456789": "12345...", "1234é6789": "1234..."} {
+		if got := Clip(text, 8); got != want {
+			t.Errorf("Clip(%q) = %q, want %q", text, got, want)
+		}
+	}
+}
