@@ -19,7 +19,7 @@ endif
 need = @hack/tools.sh "$(TOOLS)"
 CONTROL_PLANE := kubernetes crossplane-cli crossplane-core kube-state-metrics
 
-.PHONY: help test cosi-client vet lint generate check-generated check-install tools render xpkg cli alerts e2e soak bench scale
+.PHONY: help test cosi-client vet lint vulncheck generate check-generated check-install tools render xpkg cli alerts e2e soak bench scale
 
 help: ## List the targets.
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -37,6 +37,10 @@ lint: ## Run golangci-lint.
 	$(need) lint
 	golangci-lint run
 
+vulncheck: ## Run govulncheck, on the database at VULNDB if that is set.
+	$(need) govulncheck
+	govulncheck $(if $(VULNDB),-db $(VULNDB)) ./...
+
 generate: ## Regenerate CRDs, XRDs, protocol code and the API reference.
 	$(need) generators lint
 	go generate ./...
@@ -49,7 +53,7 @@ check-install: ## Install both programs from a git URL, and run them outside the
 	hack/check-install.sh
 
 tools: ## Install every pinned tool.
-	$(need) generators lint promtool $(CONTROL_PLANE)
+	$(need) generators lint promtool govulncheck $(CONTROL_PLANE)
 
 render: ## Run crossplane render on the folder EXAMPLE.
 	$(need) crossplane-cli crossplane-core

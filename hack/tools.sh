@@ -11,6 +11,7 @@ crossplane_go=go1.27.3
 kubernetes=(kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd=3.4.16)
 lint=(golangci-lint=2.12.2 buf=1.66.0)
 kube_state_metrics=v2.19.1
+govulncheck=v1.8.0
 
 mkdir -p "$1/bin" "$1/pins"
 tools=$(cd "$1" && pwd)
@@ -54,6 +55,10 @@ promtool() {
   go -C promtool build -tags remove_all_sd -o "$tools/bin/promtool" github.com/prometheus/prometheus/cmd/promtool
 }
 
+scanner() {
+  GOBIN=$tools/bin go install "golang.org/x/vuln/cmd/govulncheck@$govulncheck"
+}
+
 exporter() {
   GOBIN=$tools/bin go install "k8s.io/kube-state-metrics/v2@$kube_state_metrics"
 }
@@ -76,6 +81,7 @@ for group; do
   kubernetes) once kubernetes "${kubernetes[*]}" conda conda "${kubernetes[@]}" ;;
   promtool) once promtool "$(cksum <promtool/go.mod)" promtool ;;
   kube-state-metrics) once kube-state-metrics "$kube_state_metrics" exporter ;;
+  govulncheck) once govulncheck "$govulncheck" scanner ;;
   crossplane-cli) once crossplane-cli "$crossplane_cli" cli ;;
   crossplane-core) once crossplane-core "$(cksum <crossplane/go.mod)" core ;;
   *)

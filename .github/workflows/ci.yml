@@ -23,7 +23,10 @@ jobs:
         with:
           path: ~/.cache/function-machines
           key: tools-${{ hashFiles('hack/tools.sh', 'hack/tools/*/go.mod') }}
+      - name: Let the end-to-end tests make a network of their own
+        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: bash .ci/run
+      - run: make vulncheck
 
   build:
     runs-on: ubuntu-24.04
