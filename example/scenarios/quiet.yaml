@@ -15,7 +15,7 @@ pool:
 steps:
 - settle: 2h
 - mark: true
-- {after: 2h, expect: {writes: 0, events: [{count: 0}], ready: 6}}
+- {after: 2h, expect: {passes: ">=100", writes: 0, events: [{count: 0}], ready: 6}}
 
 - dropEvents: true
 - scale: 9

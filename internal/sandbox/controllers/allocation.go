@@ -236,6 +236,10 @@ func (a *allocation) finish() error {
 	if a.DeletionTimestamp == nil {
 		return nil
 	}
+	// Once the allocation is gone, a restart would not know of its operations.
+	if _, err := a.c.collect(a.host); err != nil {
+		return err
+	}
 	a.Finalizers = slices.DeleteFunc(slices.Clone(a.Finalizers), func(f string) bool { return f == api.FinalizerAllocation })
 	_, err := a.c.Update(a.MachineAllocation)
 	return err

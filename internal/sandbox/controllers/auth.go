@@ -1,12 +1,15 @@
 package controllers
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -90,12 +93,33 @@ func redact(text string, auth *provider.OperationAuth, secrets ...provider.Secre
 	}
 	// The longest goes first, in case it contains another.
 	slices.SortFunc(secrets, func(a, b provider.Secret) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
+	var pairs []string
 	for _, secret := range secrets {
 		if s := strings.TrimSpace(string(secret)); s != "" {
-			text = strings.ReplaceAll(text, s, provider.Redacted)
+			// An error often quotes what it is about.
+			quoted := strconv.Quote(s)
+			pairs = append(pairs, s, provider.Redacted, quoted[1:len(quoted)-1], provider.Redacted)
 		}
 	}
-	return text
+	return strings.NewReplacer(pairs...).Replace(text)
+}
+
+// shortestSecret keeps a Secret's value such as "1" from being found in every ID.
+const shortestSecret = 8
+
+// reveals reports whether something that a provider returned holds a secret. A
+// message can be redacted, but an ID would then be useless, and is refused.
+func reveals(returned any, auth *provider.OperationAuth, secrets ...provider.Secret) bool {
+	if auth != nil {
+		secrets = slices.AppendSeq(secrets, maps.Values(auth.SecretData))
+	}
+	// Both sides are encoded, so that they are escaped alike.
+	text, _ := json.Marshal(returned)
+	return slices.ContainsFunc(secrets, func(secret provider.Secret) bool {
+		s := strings.TrimSpace(string(secret))
+		quoted, _ := json.Marshal(s)
+		return len(s) >= shortestSecret && bytes.Contains(text, quoted[1:len(quoted)-1])
+	})
 }
 
 // digest returns a hash of some strings, in hex.

@@ -121,6 +121,10 @@ func (c *Controllers) resolve(class *api.MachineClass) (*provider.OperationAuth,
 		}
 	}
 
+	if reveals(resolution.Offerings, auth) {
+		return auth, provider.Permanent("InvalidOfferings", "an offering holds a secret")
+	}
+
 	// The sandbox has no Site or MachineConfiguration objects. Any name resolves.
 	s, ref := &class.Status, spec.ConfigurationRef
 	versionName := ref.Name + "-v" + strconv.Itoa(int(ref.Version))

@@ -60,7 +60,7 @@ func (o *operation) begin() (time.Time, error) {
 		return o.retry(err)
 	case handle.OperationID == "":
 		return o.retry(errors.New("the provider returned a handle with no ID"))
-	case o.redact(handle.OperationID) != handle.OperationID || o.redact(handle.ResumeToken) != handle.ResumeToken:
+	case o.reveals(handle):
 		return o.retry(errors.New("the provider returned a handle that holds a secret"))
 	}
 	o.Status.Targets = []api.OperationTarget{{
@@ -94,6 +94,9 @@ func (o *operation) poll() (time.Time, error) {
 		if !complete(polled.Result.Allocation) {
 			return o.fail(api.OwnershipUnknown, "the provider ended the launch without saying what it had created")
 		}
+		if o.reveals(polled.Result.Allocation) {
+			return o.fail(api.OwnershipUnknown, "the provider's report of what it had created holds a secret")
+		}
 		// The first report is final: an API server refuses to change it.
 		o.Status.Allocation = cmp.Or(o.Status.Allocation, polled.Result.Allocation)
 	}
@@ -122,6 +125,9 @@ func complete(r *provider.AllocationResult) bool {
 // removes the old one, and only then is the operation Complete.
 func (o *operation) succeed(result provider.OperationResult, message string) (time.Time, error) {
 	if id := result.ProviderID; id != "" && id != o.machine.Spec.Host.External.ProviderID {
+		if o.reveals(id) {
+			return o.fail(ReasonExecutionFailed, "the provider returned a host ID that holds a secret")
+		}
 		machine := api.Copy(o.machine)
 		machine.Spec.Host.External.ProviderID = id
 		if _, err := o.c.Update(machine); err != nil {
@@ -146,6 +152,9 @@ func (o *operation) fail(reason, message string) (time.Time, error) {
 
 func (o *operation) end(phase, reason, message string) (time.Time, error) {
 	message = o.redact(message)
+	if o.Status.Conditions.IsTrue(api.ConditionStalled) {
+		o.Status.Conditions = o.c.set(o.Status.Conditions, o.MachineOperation, api.ConditionStalled, false, "Ended", "the operation has ended")
+	}
 	o.MachineOperation = o.Ended(phase, reason, message, o.c.Now())
 	if _, err := o.c.UpdateStatus(o.MachineOperation); err != nil {
 		return loop.Never, err
@@ -191,6 +200,10 @@ func (o *operation) redact(text string) string {
 	}
 	token := o.c.token(o.machine.Name)
 	return redact(text, o.request.Auth, token, userData(o.machine.Name, token))
+}
+
+func (o *operation) reveals(returned any) bool {
+	return reveals(returned, o.request.Auth, o.c.token(o.machine.Name))
 }
 
 var reasonPattern = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_]{0,255}$`)

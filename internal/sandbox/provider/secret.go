@@ -26,6 +26,19 @@ type OperationAuth struct {
 	SecretData map[string]Secret
 }
 
+// Format implements fmt.Formatter. Without it, a verb such as %s that does not
+// suit a pointer would print what is behind it, and skip Secret's own method.
+func (a OperationAuth) Format(f fmt.State, _ rune) {
+	type plain OperationAuth
+	fmt.Fprintf(f, "%+v", plain(a))
+}
+
+// Format implements fmt.Formatter, for the same reason as OperationAuth's.
+func (r AllocationRequest) Format(f fmt.State, _ rune) {
+	type plain AllocationRequest
+	fmt.Fprintf(f, "%+v", plain(r))
+}
+
 // RequiredSecretValue returns one value of the Secret, which must not be blank.
 func (a *OperationAuth) RequiredSecretValue(key string) (string, error) {
 	if a == nil || blank(string(a.SecretData[key])) {
