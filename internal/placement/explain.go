@@ -137,7 +137,7 @@ func (e *explainer) won(o *Offer) string {
 			return "cheaper than the preferred offerings, which maxHourlyCost cannot pay for throughout"
 		}
 		superlative = "next best"
-	case e.Catalog.policy.Prioritized || o.Price == nil || len(e.Catalog.currencies) > 1:
+	case e.Catalog.policy.Prioritized || o.Price == nil || (len(e.Catalog.currencies) > 1 && !e.left.capped):
 		superlative = "most preferred"
 	}
 	what := " offering that fits"

@@ -132,4 +132,3 @@ func randomSpec(r *rand.Rand) object {
 	}
 	return spec
 }
-

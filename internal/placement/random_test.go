@@ -35,7 +35,9 @@ func randomOffering(r *rand.Rand, name string) unbounded.Offering {
 		{3, spot}, {10, soldOut}, {15, expired}, {3, reserved("cpu", pick(r, "200m", "2", "9"))}, {5, has(gpu, "1")},
 		{3, label("disk", pick(r, "ssd", "hdd", ""))}, {4, label("generation", pick(r, "4", "5", "new"))},
 		{15, label(zoneKey, "b")},
-		{30, func(o *unbounded.Offering) { o.Price = &unbounded.Price{PerHour: pick(r, "free", "1e-3", "-1"), Currency: "USD"} }},
+		{30, func(o *unbounded.Offering) {
+			o.Price = &unbounded.Price{PerHour: pick(r, "free", "1e-3", "-1"), Currency: "USD"}
+		}},
 	} {
 		if r.IntN(e.oneIn) == 0 {
 			e.edit(&o)
