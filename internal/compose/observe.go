@@ -57,20 +57,21 @@ func (r *reading) observe(req *fnv1.RunFunctionRequest) (*pool.View, needs) {
 	v.Operations = merge[unbounded.Operation](referenced[kindOperation], found[kindOperation], r.now)
 	v.Jobs = merge[kube.Job](referenced[kindJob], found[kindJob], r.now)
 	v.Nodes = merge[kube.Node](referenced[kindNode], found[kindNode], r.now)
-
-	// Crossplane reads what its cache lacks from the API server, so a later pass
-	// may see an older status. No step may rest on one that can be taken back.
-	for _, j := range v.Jobs {
-		if !j.Listed {
-			j.Object.Status = kube.JobStatus{}
-		}
-	}
-	for _, o := range v.Operations {
-		if !o.Listed {
-			o.Object.Status = unbounded.OperationStatus{}
-		}
-	}
+	hideUnlisted(v.Allocations, func(a *unbounded.Allocation) { a.Status = unbounded.AllocationStatus{} })
+	hideUnlisted(v.Operations, func(o *unbounded.Operation) { o.Status = unbounded.OperationStatus{} })
+	hideUnlisted(v.Jobs, func(j *kube.Job) { j.Status = kube.JobStatus{} })
 	return v, n
+}
+
+// hideUnlisted clears the status of objects that no cache holds yet. Crossplane
+// read those from the API server, so a later pass may see an older status, and
+// no step may rest on one that can be taken back.
+func hideUnlisted[T any](seen []pool.Seen[T], hide func(*T)) {
+	for _, s := range seen {
+		if !s.Listed {
+			hide(s.Object)
+		}
+	}
 }
 
 // poolID prefers the identity that the pool has been using. A composite that is

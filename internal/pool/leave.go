@@ -40,7 +40,7 @@ func (p *planner) leave() {
 				// It is too late to wait, but pods may still get away.
 				p.drain(m)
 			}
-		case p.drain(m) && p.acknowledged(m.seq):
+		case p.drain(m) && m.Listed && p.acknowledged(m.seq):
 			m.release, m.record.Releasing = true, now
 			p.soon()
 		}

@@ -32,6 +32,7 @@ type Seen[T any] struct {
 	Referenced bool
 	// Listed is set when the object came from a cache. It then stays in view
 	// until it is deleted, which an object that is only Referenced may not.
+	// An object that is not Listed has no status.
 	Listed bool
 }
 
