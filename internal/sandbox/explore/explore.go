@@ -3,10 +3,14 @@
 package explore
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"regexp"
 	"runtime/debug"
+	"strings"
 
 	"github.com/function-machines/function-machines/internal/sandbox/crossplane"
 	"github.com/function-machines/function-machines/internal/sandbox/scenario"
@@ -15,9 +19,17 @@ import (
 
 // A Finding is what went wrong in a history.
 type Finding struct {
-	// Kind is the same for findings of the same check.
-	Kind    string
+	// Rule names the check that failed.
+	Rule    string
 	Message string
+}
+
+var particulars = regexp.MustCompile(`(,? ?(pool|ub)-[-\w]+)+|[0-9][0-9a-z.]*`)
+
+// Kind is the same for findings that differ only in names and numbers.
+func (f *Finding) Kind() string {
+	line, _, _ := strings.Cut(f.Message, "\n")
+	return f.Rule + ": " + particulars.ReplaceAllString(line, "_")
 }
 
 // Check plays a history, and returns the first thing that goes wrong, or nil.
@@ -26,18 +38,25 @@ type Finding struct {
 func Check(ctx context.Context, s *scenario.Scenario, function crossplane.Function) (found *Finding, summary world.Summary) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			found = &Finding{Kind: "panic", Message: fmt.Sprintf("%v\n%s", cause, debug.Stack())}
+			found = &Finding{Rule: "panic", Message: fmt.Sprintf("%v\n%s", cause, debug.Stack())}
 		}
 	}()
-	result, err := world.Play(ctx, s, world.Options{Function: function, ChecksOnly: true})
+	// Every request of a history is valid, so a Fatal result is a finding too.
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	result, err := world.Play(ctx, s, world.Options{Function: function, ChecksOnly: true, OnPass: func(p *crossplane.Pass) {
+		if _, fatal := errors.AsType[*crossplane.FatalError](p.Err); fatal {
+			abort(p.Err)
+		}
+	}})
 	if err != nil {
-		return &Finding{Kind: "error", Message: err.Error()}, summary
+		return &Finding{Rule: "error", Message: cmp.Or(context.Cause(ctx), err).Error()}, summary
 	}
 	if len(result.Violations) == 0 {
 		return nil, result.Summary
 	}
 	v := result.Violations[0]
-	return &Finding{Kind: fmt.Sprintf("%s/%s", v.Promise, v.Rule), Message: fmt.Sprintf("at %s, %s", v.At, v.Message)}, result.Summary
+	return &Finding{Rule: fmt.Sprintf("%s/%s", v.Promise, v.Rule), Message: v.Message}, result.Summary
 }
 
 func decode(history any) (*scenario.Scenario, error) {

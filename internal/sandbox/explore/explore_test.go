@@ -53,10 +53,10 @@ func TestExplore(t *testing.T) {
 			if done%1000 == 0 {
 				t.Logf("%d histories", done)
 			}
-			shrink := found != nil && len(failed[found.Kind]) < *shrinks
+			shrink := found != nil && len(failed[found.Kind()]) < *shrinks
 			if found != nil {
-				failed[found.Kind] = append(failed[found.Kind], seed)
-				t.Errorf("seed %d: %s: %s", seed, found.Kind, found.Message)
+				failed[found.Kind()] = append(failed[found.Kind()], seed)
+				t.Errorf("seed %d: %s: %s", seed, found.Rule, found.Message)
 			}
 			mu.Unlock()
 
@@ -71,7 +71,7 @@ func TestExplore(t *testing.T) {
 	}
 	t.Logf("%d histories, %d reconciles, %d stale writes refused and excused", done, passes, excused)
 	for _, kind := range slices.Sorted(maps.Keys(failed)) {
-		t.Logf("%s: %d histories; repeat one with -seed %d -histories 1", kind, len(failed[kind]), slices.Min(failed[kind]))
+		t.Logf("%d histories, such as -seed %d -histories 1: %s", len(failed[kind]), slices.Min(failed[kind]), kind)
 	}
 }
 
@@ -80,7 +80,7 @@ func show(t *testing.T, s *scenario.Scenario, found *Finding) error {
 	t.Helper()
 	small, err := Shrink(s, func(s *scenario.Scenario) bool {
 		again, _ := Check(t.Context(), s, function)
-		if again == nil || again.Kind != found.Kind {
+		if again == nil || again.Kind() != found.Kind() {
 			return false
 		}
 		found = again
@@ -89,7 +89,7 @@ func show(t *testing.T, s *scenario.Scenario, found *Finding) error {
 	if err != nil {
 		return err
 	}
-	small.Description, _, _ = strings.Cut(found.Kind+": "+found.Message, "\n")
+	small.Description, _, _ = strings.Cut(found.Rule+": "+found.Message, "\n")
 	text, err := small.Marshal()
 	if err != nil {
 		return err
@@ -98,5 +98,5 @@ func show(t *testing.T, s *scenario.Scenario, found *Finding) error {
 	if *save == "" {
 		return nil
 	}
-	return os.WriteFile(filepath.Join(*save, fmt.Sprintf("%s-%d.yaml", filepath.Base(found.Kind), s.Seed)), text, 0o644)
+	return os.WriteFile(filepath.Join(*save, fmt.Sprintf("%s-%d.yaml", filepath.Base(found.Rule), s.Seed)), text, 0o644)
 }

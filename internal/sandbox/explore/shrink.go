@@ -72,11 +72,15 @@ func (k *shrinker) value(v any, set func(any), shallow bool) {
 
 func (k *shrinker) fields(o object) {
 	for _, name := range slices.Sorted(maps.Keys(o)) {
-		// Another seed is another history, not a smaller one.
-		if name == "seed" || name == "name" {
+		// Another seed is another history, and one without maxIdle a slower one.
+		if name == "seed" || name == "name" || name == "maxIdle" {
 			continue
 		}
 		v := o[name]
+		if name == "crossplane" {
+			k.value(v, nil, false)
+			continue
+		}
 		if delete(o, name); !k.try() {
 			o[name] = v
 			k.value(v, func(smaller any) { o[name] = smaller }, false)

@@ -65,6 +65,8 @@ type Machine struct {
 	// Operated is set from the first act of an operation or reboot until the Node
 	// is back at work.
 	Operated bool
+	// Cordoned is set while the Node is cordoned by a drain of the pool's.
+	Cordoned bool
 }
 
 // A Fleet is a pool at one moment. It never changes.
@@ -138,6 +140,7 @@ func (f *Fleet) Next(c cluster.Cluster, ledger *cloud.Ledger, now time.Time) *Fl
 		}
 	}
 	for _, m := range next.Machines {
+		m.noteCordon(f.Same(m))
 		m.update(now)
 	}
 	return next
@@ -164,6 +167,15 @@ func Drains(j *api.Job) bool {
 	return false
 }
 
+func (m *Machine) unschedulable() bool { return m != nil && m.Node != nil && m.Node.Spec.Unschedulable }
+
+func (m *Machine) noteCordon(was *Machine) {
+	if m.unschedulable() != was.unschedulable() {
+		draining := func(j *api.Job) bool { return Drains(j) && !j.Complete() && !j.Failed() }
+		m.Cordoned = m.unschedulable() && (slices.ContainsFunc(m.Jobs, draining) || m.Annotations[v1beta1.AnnotationDrainRequested] == "true")
+	}
+}
+
 func (m *Machine) update(now time.Time) {
 	fit := Fit(m.MachineAllocation, m.Node)
 	m.WasReady = m.WasReady || fit
@@ -180,7 +192,7 @@ func (m *Machine) update(now time.Time) {
 	if leaving && m.Leaving.IsZero() {
 		m.Leaving = now
 	}
-	m.Operated = busy || (m.Operated && (!fit || m.Node.Spec.Unschedulable))
+	m.Operated = busy || (m.Operated && (!fit || m.Cordoned))
 
 	switch {
 	case m.Released():

@@ -64,6 +64,10 @@ func (c *Checker) checkRuns(m *fleet.Machine) {
 			continue
 		}
 
+		if o.Finished() && !m.Operated {
+			// To take the machine again is a new start.
+			delete(c.operated, run{machine: m.UID, entry: id})
+		}
 		last := e.runs[m.UID]
 		if !c.started[o.UID] {
 			attempt, _ := strconv.Atoi(o.Annotations[v1beta1.AnnotationAttempt])

@@ -27,6 +27,9 @@ func (c *Checker) noteSickness(v *view) {
 		if _, ok := c.firstReady[m.UID]; !ok && v.pass.Err == nil && m.seen != nil && fleet.Fit(m.seen, m.node) {
 			c.firstReady[m.UID] = v.now
 		}
+		if v.pass.Err == nil && v.looksReady(m) && !c.unproven(v, m) {
+			c.proven[m.UID] = true
+		}
 		tolerance, sick := v.diagnose(m)
 		s := c.sickness[m.UID]
 		switch {
@@ -43,7 +46,7 @@ func (c *Checker) noteSickness(v *view) {
 
 // diagnose returns how long what ails the machine is to be tolerated.
 func (v *view) diagnose(m *machine) (tolerance time.Duration, sick bool) {
-	if m.seen == nil || m.seen.Status.NodeRef == nil {
+	if m.seen == nil || (m.seen.Status.NodeRef == nil && !m.WasReady) {
 		return 0, false
 	}
 	for _, want := range v.repair.Conditions {
@@ -90,8 +93,7 @@ func (c *Checker) checkRemovals(v *view) {
 		switch {
 		case c.repairable(v, m):
 		case !up:
-			timedOut := v.now.Sub(m.CreationTimestamp.Time) >= duration(v.repair.ReadyTimeout, 20*time.Minute) && c.unproven(v, m)
-			if !timedOut && !v.covers(staying, nil) && !v.due(m) && !c.rebooted[m.UID] {
+			if !c.timedOut(v, m) && !v.covers(staying, nil) && !v.due(m) && !c.rebooted[m.UID] {
 				c.failf(NoOutage, "impatient", "%s began to leave (%s), although the pool needs it and no timeout or tolerance has passed", m.Name, m.Cause)
 			}
 		case v.covers(available, nil):
@@ -109,6 +111,11 @@ func (c *Checker) checkRemovals(v *view) {
 func (c *Checker) unproven(v *view, m *machine) bool {
 	since, ok := c.firstReady[m.UID]
 	return !ok || v.now.Sub(since) < duration(v.disruption.MinReady, 0)
+}
+
+// timedOut reports whether the machine has not become ready within readyTimeout.
+func (c *Checker) timedOut(v *view, m *machine) bool {
+	return !c.proven[m.UID] && v.now.Sub(m.CreationTimestamp.Time) >= duration(v.repair.ReadyTimeout, 20*time.Minute)
 }
 
 // checkProtection wants a protected machine to be the last that a pool of
@@ -131,7 +138,7 @@ func (c *Checker) checkOperations(v *view) {
 			continue
 		}
 		if !m.Staying() {
-			if m.was.Staying() && !lost(m.seen) && !c.rebooted[m.UID] && c.repairable(v, m) && !v.due(m) && !v.covers(v.where((*machine).Staying), nil) {
+			if m.was.Staying() && !lost(m.seen) && !c.rebooted[m.UID] && c.repairable(v, m) && !c.timedOut(v, m) && !v.due(m) && !v.covers(v.where((*machine).Staying), nil) {
 				repaired = append(repaired, m)
 			}
 			continue

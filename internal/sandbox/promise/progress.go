@@ -100,8 +100,7 @@ func (v *view) wanting(t Truth) string {
 	for _, m := range v.all {
 		_, sick := v.diagnose(m)
 		switch {
-		case m.Phase == fleet.Unready && !sick:
-			// The request's repair conditions say that this is not the pool's business.
+		case v.tolerated(m):
 		case m.Phase != fleet.Ready:
 			return fmt.Sprintf("%s is %s", m.Name, m.Phase)
 		case sick:
@@ -122,6 +121,14 @@ func (v *view) wanting(t Truth) string {
 		}
 	}
 	return v.untidy(t)
+}
+
+// tolerated reports whether the machine is down in a way that the request's
+// repair conditions say is not the pool's business.
+func (v *view) tolerated(m *machine) bool {
+	_, sick := v.diagnose(m)
+	neverCameBack := m.Phase == fleet.Operating && !m.Cordoned && len(m.Jobs) == 0 && len(m.Operations) == 0
+	return !sick && (m.Phase == fleet.Unready || neverCameBack)
 }
 
 // untidy names what should have been cleared away, or taken back in.
@@ -199,7 +206,7 @@ func (v *view) obstacle(t Truth) string {
 		return "the classes do not sell what is wanted"
 	case waits:
 		return "a spread may be unsatisfiable"
-	case slices.ContainsFunc(v.all, func(m *machine) bool { _, sick := v.diagnose(m); return m.Phase == fleet.Unready && !sick }):
+	case slices.ContainsFunc(v.all, v.tolerated):
 		return "a machine is down that repair is told to leave"
 	}
 	for name := range v.size {

@@ -13,6 +13,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/sandbox/crossplane"
 	"github.com/function-machines/function-machines/internal/sandbox/fleet"
 )
@@ -63,7 +64,9 @@ type Checker struct {
 	unlucky bool
 	// firstReady is when a pass first saw each machine fit for work.
 	firstReady map[types.UID]time.Time
-	rebooted   map[types.UID]bool
+	// proven holds the machines that a pass saw ready for minReady.
+	proven   map[types.UID]bool
+	rebooted map[types.UID]bool
 
 	entries  map[string]*entry
 	operated map[run]bool
@@ -81,7 +84,7 @@ func NewChecker() *Checker {
 	return &Checker{
 		foreign: map[string]bool{}, asked: map[string]bool{}, abandoned: map[types.UID]bool{},
 		sickness: map[types.UID]*sickness{}, entries: map[string]*entry{}, started: map[types.UID]bool{},
-		firstReady: map[types.UID]time.Time{}, rebooted: map[types.UID]bool{}, operated: map[run]bool{},
+		firstReady: map[types.UID]time.Time{}, proven: map[types.UID]bool{}, rebooted: map[types.UID]bool{}, operated: map[run]bool{},
 	}
 }
 
@@ -123,9 +126,20 @@ func (c *Checker) Pass(p *crossplane.Pass, before, after *fleet.Fleet) {
 		c.checkOperations(v)
 		c.checkReleases(v)
 	}
-	for key := range p.Desired {
+	c.noteAsked(v)
+}
+
+// noteAsked remembers what a pass set out to make. That has started, and may
+// finish, even if Crossplane was stopped before it got there.
+func (c *Checker) noteAsked(v *view) {
+	for key, body := range v.pass.Desired {
 		if key.Kind == kindAllocation {
 			c.asked[key.Name] = true
+		} else if v.pass.Err != nil && v.pass.Seen[key] == nil {
+			o := crossplane.NewObject(body)
+			if m := v.before.Machine(o.Label(v1beta1.LabelPool) + "-" + o.Label(v1beta1.LabelMachine)); m != nil {
+				c.operated[run{machine: m.UID, entry: o.Annotation(v1beta1.AnnotationOperation)}] = true
+			}
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
 
 	"github.com/function-machines/function-machines/internal/sandbox/crossplane"
+	"github.com/function-machines/function-machines/internal/sandbox/fleet"
 	"github.com/function-machines/function-machines/internal/sandbox/tree"
 )
 
@@ -21,7 +22,9 @@ const maxRestless = 60
 func (c *Checker) checkQuiet(v *view) {
 	p := v.pass
 	changed := p.Changed()
-	if changed {
+	// Passes that cannot see each other may keep trading the time at which each
+	// first saw something. That has to end when the pool is at rest.
+	if changed && (len(p.Behind) == 0 || v.atRest()) {
 		if c.restless++; c.restless == maxRestless {
 			c.failf(Quiet, "restless", "%d passes have written although nothing else changed; the last to %s", maxRestless, p.Writes[0].Key)
 		}
@@ -34,6 +37,14 @@ func (c *Checker) checkQuiet(v *view) {
 		c.failf(Quiet, "chatter", "a pool that writes nothing keeps emitting the event %q", results[0].GetMessage())
 	}
 	c.chattered = len(results) > 0
+}
+
+// atRest reports whether nothing is under way on any machine.
+func (v *view) atRest() bool {
+	return len(v.before.Jobs) == 0 && len(v.before.Operations) == 0 && !slices.ContainsFunc(v.all, func(m *machine) bool {
+		_, sick := v.diagnose(m)
+		return m.Phase != fleet.Held && (sick || !m.IsReady() || !v.looksReady(m))
+	})
 }
 
 // Repeat sends a pass's last request again, with its lists in another order, and

@@ -72,6 +72,10 @@ func (w *World) strike(s *scenario.Step, f *scenario.Fault, do func(infra.Distur
 		return do(f.Disturbance(""))
 	}
 	return w.each(s, &f.Selector, func(m *fleet.Machine) error {
+		if f.Fault == cloud.RemovedByHand {
+			// A held allocation may have no host, and still a finalizer.
+			return do(f.Disturbance(m.Name))
+		}
 		if !running(m.Host) {
 			return errAbsent
 		}

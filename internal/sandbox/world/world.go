@@ -72,6 +72,8 @@ type World struct {
 	changed, lastPass time.Time
 	// ttl is that of the last response.
 	ttl time.Duration
+	// refused is set while the function's answer is a Fatal result.
+	refused bool
 
 	script  script
 	timers  []timer
@@ -287,6 +289,7 @@ func (w *World) reconcile(ctx context.Context) error {
 	if w.lastPass = w.now; p.Changed() {
 		w.changed = w.now
 	}
+	_, w.refused = errors.AsType[*crossplane.FatalError](p.Err)
 	w.result.Summary.Passes++
 	if w.OnPass != nil {
 		w.OnPass(p)
