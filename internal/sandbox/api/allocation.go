@@ -70,7 +70,7 @@ func Holds() []string {
 // +kubebuilder:printcolumn:name="Node",type=string,JSONPath=`.status.nodeRef.name`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 // +kubebuilder:validation:XValidation:rule="!oldSelf.?status.?snapshot.hasValue() || self.?status.?snapshot.hasValue()",message="status.snapshot cannot be removed"
-// +kubebuilder:validation:XValidation:rule="!oldSelf.?status.?providerID.hasValue() || oldSelf.?status.?providerID == self.?status.?providerID",message="status.providerID is immutable"
+// +kubebuilder:validation:XValidation:rule="!oldSelf.?status.?providerID.hasValue() || self.?status.?providerID.hasValue() && oldSelf.status.providerID == self.status.providerID",message="status.providerID is immutable"
 type MachineAllocation struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
@@ -80,13 +80,14 @@ type MachineAllocation struct {
 	Status AllocationStatus `json:"status,omitzero"`
 }
 
-// AllocationSpec is immutable but for its lifecycle.
+// AllocationSpec is immutable but for its lifecycle. The rules spell out has(),
+// since an API server finds the comparison of two optionals too costly.
 //
 // +kubebuilder:validation:XValidation:rule="oldSelf.consumerRef == self.consumerRef",message="consumerRef is immutable"
 // +kubebuilder:validation:XValidation:rule="oldSelf.classRef == self.classRef",message="classRef is immutable"
-// +kubebuilder:validation:XValidation:rule="oldSelf.?resources == self.?resources",message="resources is immutable"
-// +kubebuilder:validation:XValidation:rule="oldSelf.?requirements == self.?requirements",message="requirements is immutable"
-// +kubebuilder:validation:XValidation:rule="oldSelf.?nodeTemplate == self.?nodeTemplate",message="nodeTemplate is immutable"
+// +kubebuilder:validation:XValidation:rule="has(oldSelf.resources) ? has(self.resources) && oldSelf.resources == self.resources : !has(self.resources)",message="resources is immutable"
+// +kubebuilder:validation:XValidation:rule="has(oldSelf.requirements) ? has(self.requirements) && oldSelf.requirements == self.requirements : !has(self.requirements)",message="requirements is immutable"
+// +kubebuilder:validation:XValidation:rule="has(oldSelf.nodeTemplate) ? has(self.nodeTemplate) && oldSelf.nodeTemplate == self.nodeTemplate : !has(self.nodeTemplate)",message="nodeTemplate is immutable"
 type AllocationSpec struct {
 	ConsumerRef  ConsumerRef   `json:"consumerRef"`
 	ClassRef     Ref           `json:"classRef"`

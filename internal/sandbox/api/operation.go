@@ -57,7 +57,7 @@ const (
 // +kubebuilder:printcolumn:name="Operation",type=string,JSONPath=`.spec.operationKind`
 // +kubebuilder:printcolumn:name="Phase",type=string,JSONPath=`.status.phase`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
-// +kubebuilder:validation:XValidation:rule="!oldSelf.?status.?allocation.hasValue() || oldSelf.?status.?allocation == self.?status.?allocation",message="status.allocation is immutable"
+// +kubebuilder:validation:XValidation:rule="!oldSelf.?status.?allocation.hasValue() || self.?status.?allocation.hasValue() && oldSelf.status.allocation == self.status.allocation",message="status.allocation is immutable"
 type MachineOperation struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`

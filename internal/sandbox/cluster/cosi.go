@@ -2,14 +2,8 @@ package cluster
 
 import (
 	"errors"
-	"fmt"
-	"maps"
 	"slices"
-	"strings"
 
-	"sigs.k8s.io/yaml"
-
-	"github.com/function-machines/function-machines/internal/query"
 	"github.com/function-machines/function-machines/internal/sandbox/api"
 	"github.com/function-machines/function-machines/internal/state"
 )
@@ -88,122 +82,4 @@ func (s *Store) Define() error {
 		errs = append(errs, s.state.Define(d))
 	}
 	return errors.Join(errs...)
-}
-
-// Decode returns the object that a COSI client means by a resource. Its spec
-// is an object, or that object's YAML or JSON. The resource's own ID, labels,
-// annotations and finalizers replace those in the spec.
-func Decode(r *state.Resource) (api.Object, error) {
-	kind, ok := KindOfState(r.Key.Kind())
-	if !ok {
-		return nil, fmt.Errorf("cannot decode %s: the cluster has no such kind", r.Key)
-	}
-	o := kind.New()
-	switch spec := r.Spec.(type) {
-	case api.Object:
-		o = spec
-	case state.Encoded:
-		if err := yaml.UnmarshalStrict([]byte(spec.YAML), o); err != nil {
-			return nil, fmt.Errorf("cannot decode %s: %w", r.Key, err)
-		}
-	}
-	if o.KindOf() != kind {
-		return nil, fmt.Errorf("cannot decode %s: its spec is a %s", r.Key, o.KindOf())
-	}
-	o = api.Clone(o)
-	m := o.Meta()
-	m.Namespace, m.Name, m.ResourceVersion = "", r.Key.ID, ""
-	if namespace, name, ok := strings.Cut(r.Key.ID, "/"); ok {
-		m.Namespace, m.Name = namespace, name
-	}
-	m.Labels, m.Annotations, m.Finalizers = r.Labels, r.Annotations, r.Finalizers
-	return o, nil
-}
-
-// Admit returns the object that a COSI client's write of r stands for, or the
-// reason why an API server would refuse it. It reads only the COSI store, so
-// any goroutine may call it.
-func (s *Store) Admit(r *state.Resource) (api.Object, error) {
-	o, err := Decode(r)
-	if err != nil {
-		return nil, err
-	}
-	setDefaults(o)
-	stored, _ := s.state.Get(r.Key)
-	return o, validate(objectOf(stored), o)
-}
-
-// Sync takes in what others have written straight to the COSI store, as if they
-// had called Create, Update and Delete; tearing a resource down deletes its
-// object. A write that an API server would refuse is undone, and returned.
-func (s *Store) Sync() error {
-	var errs []error
-	for kind := range api.NumKinds {
-		t := &s.tables[kind]
-		revision := s.state.Revision(StateKind(kind))
-		if revision == t.writes {
-			continue
-		}
-		t.writes = revision
-		gone := maps.Clone(t.rows)
-		for _, r := range s.state.List(StateKind(kind), query.Selector{}) {
-			delete(gone, r.Key.ID)
-			if r != t.rows[r.Key.ID] {
-				errs = append(errs, s.adopt(kind, r))
-			}
-		}
-		for _, key := range slices.Sorted(maps.Keys(gone)) {
-			errs = append(errs, s.destroy(objectOf(gone[key])))
-		}
-	}
-	return errors.Join(errs...)
-}
-
-// adopt replays a foreign write.
-func (s *Store) adopt(kind api.Kind, r *state.Resource) error {
-	t, key := &s.tables[kind], r.Key.ID
-	old := s.Get(kind, key)
-	if r.Owner != "" {
-		// The Store writes as the empty owner.
-		disowned := *r
-		disowned.Owner = ""
-		var err error
-		if r, err = s.state.Update(disowned, state.UpdateOptions{Owner: r.Owner}); err != nil {
-			return err
-		}
-	}
-	// The row takes the foreign version, so that the next write replaces it.
-	row := *r
-	row.Spec = old
-	t.rows[key] = &row
-
-	o, err := Decode(r)
-	switch {
-	case err != nil:
-	case old == nil:
-		_, err = s.Create(o)
-	default:
-		_, err = s.Update(o)
-	}
-	if t.rows[key] == &row {
-		err = errors.Join(err, s.restore(kind, &row))
-	}
-	if r.Phase == state.TearingDown && s.Get(kind, key) != nil {
-		err = errors.Join(err, s.Delete(kind, key))
-	}
-	return err
-}
-
-// restore puts back what a refused or idle foreign write replaced.
-func (s *Store) restore(kind api.Kind, row *state.Resource) error {
-	if old := objectOf(row); old != nil {
-		_, err := s.put(old, api.Clone(old))
-		return err
-	}
-	delete(s.tables[kind].rows, row.Key.ID)
-	row.Finalizers = nil
-	if _, err := s.state.Update(*row, state.UpdateOptions{}); err != nil {
-		return err
-	}
-	return s.state.Destroy(row.Key, "")
 }

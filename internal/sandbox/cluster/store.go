@@ -24,7 +24,7 @@ import (
 // which is tearing down while the object is being deleted.
 //
 // A Store serves one goroutine, and equal seeds give equal UIDs. Others may
-// write to the COSI store meanwhile; see Sync.
+// read its resources meanwhile, but must write them through the Store.
 type Store struct {
 	state   *state.Store
 	now     func() time.Time
@@ -39,8 +39,6 @@ type table struct {
 	rows map[string]*state.Resource
 	// sorted is nil when it has to be built again.
 	sorted []api.Object
-	// writes falls behind the COSI store's count when someone else writes.
-	writes int64
 }
 
 // NewStore returns a Cluster that keeps its objects in s.
@@ -234,7 +232,6 @@ func (s *Store) destroy(o api.Object) error {
 
 func (s *Store) changed(t *table, c Change) {
 	t.sorted = nil
-	t.writes++
 	for _, f := range s.feeds {
 		f.Push(c)
 	}

@@ -170,11 +170,14 @@ spec:
             - message: classRef is immutable
               rule: oldSelf.classRef == self.classRef
             - message: resources is immutable
-              rule: oldSelf.?resources == self.?resources
+              rule: 'has(oldSelf.resources) ? has(self.resources) && oldSelf.resources
+                == self.resources : !has(self.resources)'
             - message: requirements is immutable
-              rule: oldSelf.?requirements == self.?requirements
+              rule: 'has(oldSelf.requirements) ? has(self.requirements) && oldSelf.requirements
+                == self.requirements : !has(self.requirements)'
             - message: nodeTemplate is immutable
-              rule: oldSelf.?nodeTemplate == self.?nodeTemplate
+              rule: 'has(oldSelf.nodeTemplate) ? has(self.nodeTemplate) && oldSelf.nodeTemplate
+                == self.nodeTemplate : !has(self.nodeTemplate)'
           status:
             properties:
               allocatable:
@@ -523,8 +526,8 @@ spec:
         - message: status.snapshot cannot be removed
           rule: '!oldSelf.?status.?snapshot.hasValue() || self.?status.?snapshot.hasValue()'
         - message: status.providerID is immutable
-          rule: '!oldSelf.?status.?providerID.hasValue() || oldSelf.?status.?providerID
-            == self.?status.?providerID'
+          rule: '!oldSelf.?status.?providerID.hasValue() || self.?status.?providerID.hasValue()
+            && oldSelf.status.providerID == self.status.providerID'
     served: true
     storage: true
     subresources:

@@ -199,8 +199,8 @@ spec:
         type: object
         x-kubernetes-validations:
         - message: status.allocation is immutable
-          rule: '!oldSelf.?status.?allocation.hasValue() || oldSelf.?status.?allocation
-            == self.?status.?allocation'
+          rule: '!oldSelf.?status.?allocation.hasValue() || self.?status.?allocation.hasValue()
+            && oldSelf.status.allocation == self.status.allocation'
     served: true
     storage: true
     subresources:
