@@ -98,7 +98,7 @@ func (c *getCmd) Run(ctx context.Context, s *streams) error {
 func (c *getCmd) watch(ctx context.Context, sandbox *session, d state.Definition, s *streams) error {
 	for {
 		switch err := c.follow(ctx, sandbox, d, s.Out); {
-		case ctx.Err() != nil:
+		case errors.Is(ctx.Err(), context.Canceled):
 			return nil
 		case errors.Is(err, state.ErrOverrun):
 			fmt.Fprintln(s.Err, "The watch fell behind and missed changes. It starts again from what exists now.")

@@ -95,6 +95,8 @@ func parseYAML(text string) ([]*yaml.Node, error) {
 
 var yamlPrefix = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
 
+var slashComment = regexp.MustCompile(`(?m)^[ \t]*/[/*]`)
+
 // syntaxError finds the line at fault. The parser names the start of the
 // enclosing block, or no line at all, so this looks for the shortest run of
 // lines that fails in the same way.
@@ -116,14 +118,19 @@ func syntaxError(file, text string, err error) error {
 		}
 	}
 
-	line, odd := lines[first-1], oddSeparator.FindStringIndex(strings.Join(lines[:first], ""))
+	// Some slips trouble the parser only a line or two later.
+	line, start := lines[first-1], max(first-3, 0)
+	near := strings.Join(lines[start:first], "")
+	comment, odd := slashComment.FindStringIndex(near), oddSeparator.FindStringIndex(near)
 	switch {
 	case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
 		cause = "this line is indented with a tab; YAML needs spaces"
 	case strings.HasPrefix(line, "```"):
 		cause = "this is a Markdown fence; remove it, and the one that closes it"
+	case comment != nil:
+		first, cause = start+strings.Count(near[:comment[0]], "\n")+1, "neither JSON nor YAML has this kind of comment; remove it, or begin it with #"
 	case odd != nil:
-		first, cause = strings.Count(text[:odd[0]], "\n")+1, "a non-breaking or other special space follows this key; type a plain space"
+		first, cause = start+strings.Count(near[:odd[0]], "\n")+1, "a non-breaking or other special space follows this key; type a plain space"
 	case strings.Contains(cause, "expected key"), strings.Contains(cause, "expected '-'"):
 		cause += "; check this line's indentation and quotes"
 	case strings.Contains(cause, "mapping values are not allowed"):

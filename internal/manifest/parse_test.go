@@ -111,6 +111,8 @@ var errorCases = map[string]struct {
 	"OddSpace":       {"It would become part of the key.", "a:\n\u00a0\u00a0b: 1\n", 2, "non-breaking"},
 	"OddSeparator":   {"The parser would blame the next line.", "a:\u00a0 1\nb: 2\n", 1, "non-breaking"},
 	"Fence":          {"It comes along when a page is copied.", "```yaml\na: 1\n```\n", 1, "Markdown fence"},
+	"Comment":        {"Some editors allow them in JSON.", "{\n  // why\n  \"a\": 1\n}\n", 2, "this kind of comment"},
+	"CommentAtTop":   {"There too.", "// why\n{\n  \"a\": 1\n}\n", 1, "this kind of comment"},
 	"RepeatedKey":    {"Either value could be meant.", "a: 1\nb: 2\na: 3\n", 3, "already on line 1"},
 	"RepeatedInJSON": {"JSON has lines too.", "{\n\"a\": 1,\n\"a\": 2}", 3, "already on line 2"},
 	"NoSeparator":    {"Two files were joined without ---.", clean + clean, 6, "---"},

@@ -55,10 +55,10 @@ func (s *Sandbox) Update(r state.Resource, o state.UpdateOptions) (*state.Resour
 	if err := state.CheckUpdate(old, &r, o); err != nil {
 		return nil, err
 	}
-	switch {
-	case r.Phase == old.Phase:
+	if r.Phase == old.Phase {
 		return s.write("update", &r, func() error { return s.apply(t, &r) })
-	case r.Phase == state.Running:
+	}
+	if r.Phase == state.Running {
 		return nil, refuse("update", r.Key, fmt.Errorf("a %s that is being deleted cannot be brought back", t.kind))
 	}
 	written, err := s.write("tear down", &r, func() error { return s.world.Delete(t.kind, r.Key.ID) })
