@@ -44,6 +44,10 @@ func (p *planner) find() {
 			recalledPlan: a.Meta.Annotations[v1beta1.AnnotationPlanned],
 			leaving:      Cause(a.Meta.Annotations[v1beta1.AnnotationLeaving]),
 		}
+		if !m.Listed {
+			// The cache may yet show the allocation as it was before the plan.
+			m.recalledPlan = ""
+		}
 		p.add(m)
 	}
 	slices.SortStableFunc(p.machines, func(a, b *machine) int { return cmp.Compare(a.seq, b.seq) })

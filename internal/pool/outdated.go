@@ -30,13 +30,15 @@ func (p *planner) markOutdated() {
 			m.outdated, m.outdatedDetail = CauseExpired, "it has reached disruption.maxAge"
 		}
 	}
+	staying := p.sum((*machine).staying)
 	for _, m := range p.machines {
 		if m.record.Swap == nil {
 			continue
 		}
 		old := p.bySeq[m.record.Swap.Seq]
 		switch {
-		case old == nil || !old.staying():
+		case old == nil || !old.staying() || !spares(staying, old, p.target):
+			// The swap is over, or the pool has come to need both.
 			m.record.Swap = nil
 		case m.staying() && old.outdated == "":
 			old.outdated, old.outdatedDetail = m.record.Swap.Cause, m.name+" takes its place"

@@ -39,14 +39,17 @@ func (p *planner) scaleDown() {
 
 	available := p.sum((*machine).available)
 	for _, m := range surplus {
+		left := available
 		if m.available() {
-			if !spares(available, m, p.target) {
-				m.explain(reasonAwaitingReady, "it leaves once enough other machines are ready")
-				p.findings.shrinking = true
-				continue
-			}
-			available = shift(available, m.offer.Allocatable, -1)
+			left = shift(available, m.offer.Allocatable, -1)
 		}
+		// One that is ready, and only lent, may already be back at work.
+		if m.ready && m.overdue == "" && !left.Covers(p.target) {
+			m.explain(reasonAwaitingReady, "it leaves once enough other machines are ready")
+			p.findings.shrinking = true
+			continue
+		}
+		available = left
 		p.retire(m, CauseScaleDown, "")
 	}
 }
