@@ -1,8 +1,9 @@
+//go:build unix
+
 package placement_test
 
 import (
-	"fmt"
-	"math/rand/v2"
+	"syscall"
 	"testing"
 
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
@@ -20,38 +21,6 @@ import (
 	"github.com/function-machines/function-machines/internal/wire"
 )
 
-// largeCatalogue has 2,000 offerings: 250 instance types in four zones of two
-// regions, on demand and as spot.
-func largeCatalogue() []*unbounded.Class {
-	r := rand.New(rand.NewPCG(1, 3))
-	classes := make([]*unbounded.Class, 50)
-	for family := range classes {
-		perCPU, rate := 2<<(family%3), 85+r.IntN(30)
-		var offerings []unbounded.Offering
-		for _, cpu := range []int{4, 8, 16, 32, 48} {
-			shape := fmt.Sprintf("f%d.%dcpu", family, cpu)
-			for i := range 8 {
-				zone, isSpot := fmt.Sprint("zone", i/2), i%2 == 1
-				price := cpu * (30 + 4*perCPU) * rate * (100 + 6*(i/4)) / 10000
-				if isSpot {
-					price = price * (25 + r.IntN(45)) / 100
-				}
-				o := offering(fmt.Sprint(zone, "-", shape, "-", i%2), thousandths(price), instanceType(shape), cpus(cpu),
-					has("memory", fmt.Sprint(cpu*perCPU*970, "Mi"), "pods", "110"), reserved("cpu", "200m", "memory", "1Gi"),
-					label("kubernetes.io/arch", "amd64"), label("kubernetes.io/os", "linux"), label(regionKey, fmt.Sprint("region", i/4)))
-				if isSpot {
-					spot(&o)
-				}
-				offerings = append(offerings, o)
-			}
-		}
-		classes[family] = class(fmt.Sprint("family-", family), offerings...)
-	}
-	return classes
-}
-
-const regionKey = "topology.kubernetes.io/region"
-
 // BenchmarkNewPool gives figures in docs/placement.md. A new pool has the most to
 // plan and the least to decode.
 func BenchmarkNewPool(b *testing.B) {
@@ -68,6 +37,9 @@ func BenchmarkNewPool(b *testing.B) {
 		{"ReplicasWithRules", object{"replicas": 1000, "placement": everything}},
 		{"Capacity", object{"capacity": object{"cpu": "46000", "memory": "170Ti"}}},
 		{"CapacityWithRules", object{"capacity": object{"cpu": "46000", "memory": "170Ti"}, "placement": everything}},
+		{"SpreadOverEveryType", object{"replicas": 1000, "placement": object{
+			"spread": []object{{"topologyKey": zoneKey}, {"topologyKey": unbounded.LabelInstanceType}}, "spot": everything["spot"],
+		}}},
 	} {
 		b.Run(tc.name, func(b *testing.B) {
 			classes := largeCatalogue()
@@ -86,9 +58,7 @@ func BenchmarkNewPool(b *testing.B) {
 				b.Fatalf("the plan has %d machines, and the shortage %v", choice.Later, choice.Shortage)
 			}
 			b.Run("Plan", func(b *testing.B) {
-				for b.Loop() {
-					pool.New(view)
-				}
+				loop(b, func() { pool.New(view) })
 				b.ReportMetric(float64(choice.Later), "machines")
 			})
 		})
@@ -116,9 +86,7 @@ func BenchmarkRunningPool(b *testing.B) {
 		b.Run(tc.name, func(b *testing.B) {
 			benchmarkDecoders(b, p.Last.Request)
 			b.Run("Function", func(b *testing.B) {
-				for b.Loop() {
-					compose.Run(p.Last.Request, now)
-				}
+				loop(b, func() { compose.Run(p.Last.Request, now) })
 			})
 		})
 	}
@@ -133,15 +101,32 @@ func benchmarkDecoders(b *testing.B, req *fnv1.RunFunctionRequest) {
 	}
 	run := func(name string, decode func(*fnv1.RunFunctionRequest) error) {
 		b.Run(name, func(b *testing.B) {
-			for b.Loop() {
+			loop(b, func() {
 				if err := decode(&fnv1.RunFunctionRequest{}); err != nil {
 					b.Fatal(err)
 				}
-			}
+			})
 		})
 	}
 	run("StandardDecoder", func(into *fnv1.RunFunctionRequest) error { return proto.Unmarshal(data, into) })
 	run("ServerDecoder", func(into *fnv1.RunFunctionRequest) error {
 		return wire.Codec{}.Unmarshal(mem.BufferSlice{mem.SliceBuffer(data)}, into)
 	})
+}
+
+// loop also reports processor time, which a busy machine distorts far less than
+// the clock.
+func loop(b *testing.B, step func()) {
+	used := func() int64 {
+		var usage syscall.Rusage
+		if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+			b.Fatal(err)
+		}
+		return usage.Utime.Nano() + usage.Stime.Nano()
+	}
+	start := used()
+	for b.Loop() {
+		step()
+	}
+	b.ReportMetric(float64(used()-start)/1e6/float64(b.N), "cpu-ms/op")
 }

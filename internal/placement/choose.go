@@ -167,7 +167,7 @@ func (s *search) plan() []int {
 	if len(s.options) == 0 {
 		return nil
 	}
-	s.run(s.greedy())
+	s.run(s.first())
 	order := s.sequence()
 	if s.size == 0 && s.best.scores[0] > 0 {
 		if part := s.planOneType(); len(part) > len(order) {
@@ -188,7 +188,7 @@ func (s *search) planOneType() []int {
 	whole := *s
 	whole.have = s.have.clone()
 	whole.have.layout = &layout{axes: s.have.axes}
-	whole.run(whole.greedy())
+	whole.run(whole.first())
 	order := whole.sequence()
 
 	size := s.have.size + len(order)

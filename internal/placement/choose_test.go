@@ -266,6 +266,21 @@ func TestCapacityPastTheCeiling(t *testing.T) {
 	}
 }
 
+// The spread asks for every type, and most types are too small for 1,000 machines
+// to be enough.
+func TestCapacityNearTheCeiling(t *testing.T) {
+	p := situation{
+		classes: largeCatalogue(), target: placement.Resources{"cpu": 30_000_000, "memory": 180_000 * gi},
+		policy: placement.Policy{
+			Spread: []placement.Spread{{Key: zoneKey}, {Key: unbounded.LabelInstanceType}}, Spot: share(30, 0, false), Caps: capOf("2000"),
+		},
+	}.problem()
+	choice := placement.Choose(p)
+	if p.Have = choice.Launch; !covered(p) || choice.Shortage != nil {
+		t.Errorf("%d machines fall short: %v", len(choice.Launch), choice.Shortage)
+	}
+}
+
 func TestOrderOfListsDoesNotMatter(t *testing.T) {
 	for seed := range uint64(300) {
 		r := rand.New(rand.NewPCG(seed, 1))

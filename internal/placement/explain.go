@@ -188,15 +188,15 @@ func (e *explainer) outranked(o, winner *Offer) string {
 	case e.Catalog.policy.Prioritized && a.preference != b.preference:
 		return "class " + winner.Class + " is listed earlier"
 	case o.Price == nil && winner.Price != nil:
-		return "no price, so it comes after " + winner.Key.String()
+		return "no price, so it comes after " + winner.String()
 	case a.currency != b.currency:
 		return fmt.Sprintf("%s is not compared with %s, which comes first in class order", o.Price.Currency, winner.Price.Currency)
 	case a.price > b.price:
 		return fmt.Sprintf("costs %s more than %s", Money{Amount: o.Price.Amount.Sub(winner.Price.Amount), Currency: o.Price.Currency}, winner.Key)
 	case o.Price == nil:
-		return winner.Key.String() + " has no price either, and comes first"
+		return winner.String() + " has no price either, and comes first"
 	}
-	return winner.Key.String() + " costs the same, and comes first"
+	return winner.String() + " costs the same, and comes first"
 }
 
 // outranksPlan reports whether the offer ranks above anything in the plan.

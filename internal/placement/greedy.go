@@ -64,9 +64,33 @@ func (b *basket) unitPrice(o *option) float64 {
 	return o.price / useful
 }
 
+// first returns the plan to start a search from. If the best buys are too small
+// to cover the target within the most machines, it tries those that are not.
+func (s *search) first() []int {
+	b := s.greedy()
+	if b.covered() || s.most == 0 || b.pool.size-s.have.size < s.most {
+		return b.counts
+	}
+	pace := make([]int64, len(s.lack))
+	for r, lack := range s.lack {
+		pace[r] = (lack + int64(s.most) - 1) / int64(s.most)
+	}
+	large := *s
+	large.options = slices.Clone(s.options)
+	for i := range large.options {
+		if o := &large.options[i]; !within(pace, o.gives) {
+			o.supply = 0
+		}
+	}
+	if other := large.greedy(); other.covered() {
+		return other.counts
+	}
+	return b.counts
+}
+
 // greedy returns a plan that keeps the rules, by always taking the machine that
 // looks best next.
-func (s *search) greedy() []int {
+func (s *search) greedy() *basket {
 	b := s.basket()
 	var leaders []int
 	prices := make([]float64, len(s.options))
@@ -90,13 +114,13 @@ func (s *search) greedy() []int {
 		case spent && !fresh:
 			leaders = nil
 		case best < 0:
-			return b.counts
+			return b
 		default:
 			b.take(best)
 			fresh = false
 		}
 	}
-	return b.counts
+	return b
 }
 
 // leaders returns the best option of each place, and notes unit prices.

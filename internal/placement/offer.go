@@ -1,7 +1,6 @@
 package placement
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -16,10 +15,6 @@ import (
 // A Key names an offering. In Problem.Limits, one without Offering stands for
 // the whole class.
 type Key struct{ Class, Offering string }
-
-func (k Key) compare(other Key) int {
-	return cmp.Or(cmp.Compare(k.Class, other.Class), cmp.Compare(k.Offering, other.Offering))
-}
 
 // String writes the key as class/offering.
 func (k Key) String() string {

@@ -78,3 +78,35 @@ func randomSituation(r *rand.Rand) situation {
 	}
 	return s
 }
+
+// largeCatalogue has 2,000 offerings: 250 instance types in four zones of two
+// regions, on demand and as spot.
+func largeCatalogue() []*unbounded.Class {
+	r := rand.New(rand.NewPCG(1, 3))
+	classes := make([]*unbounded.Class, 50)
+	for family := range classes {
+		perCPU, rate := 2<<(family%3), 85+r.IntN(30)
+		var offerings []unbounded.Offering
+		for _, cpu := range []int{4, 8, 16, 32, 48} {
+			shape := fmt.Sprintf("f%d.%dcpu", family, cpu)
+			for i := range 8 {
+				zone, isSpot := fmt.Sprint("zone", i/2), i%2 == 1
+				price := cpu * (30 + 4*perCPU) * rate * (100 + 6*(i/4)) / 10000
+				if isSpot {
+					price = price * (25 + r.IntN(45)) / 100
+				}
+				o := offering(fmt.Sprint(zone, "-", shape, "-", i%2), thousandths(price), instanceType(shape), cpus(cpu),
+					has("memory", fmt.Sprint(cpu*perCPU*970, "Mi"), "pods", "110"), reserved("cpu", "200m", "memory", "1Gi"),
+					label("kubernetes.io/arch", "amd64"), label("kubernetes.io/os", "linux"), label(regionKey, fmt.Sprint("region", i/4)))
+				if isSpot {
+					spot(&o)
+				}
+				offerings = append(offerings, o)
+			}
+		}
+		classes[family] = class(fmt.Sprint("family-", family), offerings...)
+	}
+	return classes
+}
+
+const regionKey = "topology.kubernetes.io/region"
