@@ -33,10 +33,10 @@ func TestExplore(t *testing.T) {
 	defer debug.SetGCPercent(debug.SetGCPercent(1600))
 
 	var (
-		mu                    sync.Mutex
-		failed                = map[string][]uint32{}
-		done, passes, excused int
-		group                 errgroup.Group
+		mu                            sync.Mutex
+		failed                        = map[string][]uint32{}
+		done, passes, excused, wedged int
+		group                         errgroup.Group
 	)
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i := range *histories {
@@ -50,6 +50,9 @@ func TestExplore(t *testing.T) {
 
 			mu.Lock()
 			done, passes, excused = done+1, passes+summary.Passes, excused+summary.ExcusedWrites
+			if summary.Wedged {
+				wedged++
+			}
 			if done%1000 == 0 {
 				t.Logf("%d histories", done)
 			}
@@ -69,7 +72,7 @@ func TestExplore(t *testing.T) {
 	if err := group.Wait(); err != nil {
 		t.Error(err)
 	}
-	t.Logf("%d histories, %d reconciles, %d stale writes refused and excused", done, passes, excused)
+	t.Logf("%d histories, %d reconciles, %d stale writes refused and excused, %d pools wedged on a Node", done, passes, excused, wedged)
 	for _, kind := range slices.Sorted(maps.Keys(failed)) {
 		t.Logf("%d histories, such as -seed %d -histories 1: %s", len(failed[kind]), slices.Min(failed[kind]), kind)
 	}

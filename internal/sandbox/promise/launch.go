@@ -123,6 +123,26 @@ func (c *Checker) checkSpread(v *view, launched, serving []*machine) {
 	}
 }
 
+// checkBalance wants a scale-down among equals to leave the pool no less
+// balanced than its spread allows, or than it was.
+func (c *Checker) checkBalance(v *view, removed, staying []*machine) {
+	before := slices.Concat(removed, staying)
+	special := slices.ContainsFunc(before, func(m *machine) bool {
+		return !v.looksReady(m) || !c.proven[m.UID] || m.was.Operated || len(m.was.Jobs)+len(m.was.Operations) > 0 || c.sickness[m.UID] != nil ||
+			v.outdated(m) || v.aged(m, 9) || m.protected() || m.flagged(v1beta1.AnnotationReplace) || m.flagged(v1beta1.AnnotationRemoveFirst)
+	})
+	// A trade was chosen earlier, and a scale-down that is half done may be uneven.
+	traded := slices.ContainsFunc(removed, func(m *machine) bool { return m.Cause != "ScaleDown" })
+	if special || traded || len(v.placement.Spread) != 1 || v.placement.Spot != nil || int64(len(staying)) != v.size[machines] {
+		return
+	}
+	s := v.placement.Spread[0]
+	was, is := v.domains(s.TopologyKey, before), v.domains(s.TopologyKey, staying)
+	if skew := is.most - is.least; skew > int(or(s.MaxSkew, 1)) && skew > was.most-was.least {
+		c.failf(Spread, "removal", "removing %s leaves one value of %s with %d machines, and another with %d", names(removed), s.TopologyKey, is.most, is.least)
+	}
+}
+
 // A tally counts machines by domain. Least is over the domains in which the pool
 // could buy.
 type tally struct {

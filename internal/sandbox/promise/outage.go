@@ -86,7 +86,8 @@ func (c *Checker) checkRemovals(v *view) {
 	}
 
 	// An operation that began in this pass is held against what removals leave.
-	available, staying := v.where(func(m *machine) bool { return v.available(m) || v.justTaken(m) }), v.where((*machine).Staying)
+	available, staying := v.where(func(m *machine) bool { return v.available(m) || v.justTaken(m) }), v.remaining()
+	c.checkBalance(v, removed, staying)
 	for _, m := range removed {
 		up := !m.was.Operated && v.looksReady(m) && !c.unproven(v, m)
 		trade := v.trades() && v.open(v.now) && !m.protected()
@@ -104,6 +105,12 @@ func (c *Checker) checkRemovals(v *view) {
 			c.failf(NoOutage, "budget", "%s began to leave (%s) and takes the pool past maxUnavailable, with %d machines available", m.Name, m.Cause, len(available))
 		}
 	}
+}
+
+// remaining returns the machines that stay, less those that the pass launched:
+// a replacement is no reason to remove what it replaces.
+func (v *view) remaining() []*machine {
+	return v.where(func(m *machine) bool { return m.was != nil && m.Staying() })
 }
 
 // unproven reports whether the machine may still be waiting out minReady. A Node
@@ -138,7 +145,7 @@ func (c *Checker) checkOperations(v *view) {
 			continue
 		}
 		if !m.Staying() {
-			if m.was.Staying() && !lost(m.seen) && !c.rebooted[m.UID] && c.repairable(v, m) && !c.timedOut(v, m) && !v.due(m) && !v.covers(v.where((*machine).Staying), nil) {
+			if m.was.Staying() && !lost(m.seen) && !c.rebooted[m.UID] && c.repairable(v, m) && !c.timedOut(v, m) && !v.due(m) && !v.covers(v.remaining(), nil) {
 				repaired = append(repaired, m)
 			}
 			continue

@@ -112,7 +112,9 @@ func (v *view) wanting(t Truth) string {
 	if !v.covers(v.all, nil) {
 		return fmt.Sprintf("the pool is short of its size, with %d machines", len(v.all))
 	}
-	if slices.ContainsFunc(v.all, func(m *machine) bool { return v.covers(without(v.all, m), nil) }) && !slices.ContainsFunc(v.all, func(m *machine) bool { return !m.IsReady() }) {
+	// A spot share or a spread can need a machine that capacity alone does not.
+	exact := v.counts() || (v.placement.Spot == nil && len(v.placement.Spread) == 0)
+	if exact && slices.ContainsFunc(v.all, func(m *machine) bool { return v.covers(without(v.all, m), nil) }) && !slices.ContainsFunc(v.all, func(m *machine) bool { return !m.IsReady() }) {
 		return fmt.Sprintf("the pool is past its size, with %d machines", len(v.all))
 	}
 	for _, op := range tree.Items(t.Pool.Body, "status", "operations") {

@@ -52,6 +52,8 @@ type Checker struct {
 
 	// edited is when a user last changed the request or a class.
 	edited time.Time
+	// timing is when a pass last timed a wait from its own first sighting.
+	timing time.Time
 	// foreign holds the allocations that someone else released or deleted.
 	foreign map[string]bool
 	// asked holds the allocations that some pass has desired.
@@ -115,6 +117,7 @@ func (c *Checker) Pass(p *crossplane.Pass, before, after *fleet.Fleet) {
 	}
 	v := c.view(p, before, after)
 	c.noteSickness(v)
+	c.noteTiming(v)
 	c.noteEntries(v)
 	c.checkDesired(v)
 	c.checkEcho(v)

@@ -24,7 +24,7 @@ func (c *Checker) checkQuiet(v *view) {
 	changed := p.Changed()
 	// Passes that cannot see each other may keep trading the time at which each
 	// first saw something. That has to end when the pool is at rest.
-	if changed && (len(p.Behind) == 0 || v.atRest()) {
+	if changed && (len(p.Behind) == 0 || c.atRest(v)) {
 		if c.restless++; c.restless == maxRestless {
 			c.failf(Quiet, "restless", "%d passes have written although nothing else changed; the last to %s", maxRestless, p.Writes[0].Key)
 		}
@@ -40,10 +40,10 @@ func (c *Checker) checkQuiet(v *view) {
 }
 
 // atRest reports whether nothing is under way on any machine.
-func (v *view) atRest() bool {
+func (c *Checker) atRest(v *view) bool {
 	return len(v.before.Jobs) == 0 && len(v.before.Operations) == 0 && !slices.ContainsFunc(v.all, func(m *machine) bool {
 		_, sick := v.diagnose(m)
-		return m.Phase != fleet.Held && (sick || !m.IsReady() || !v.looksReady(m))
+		return m.Phase != fleet.Held && (sick || !m.IsReady() || !v.looksReady(m) || c.unproven(v, m))
 	})
 }
 

@@ -89,6 +89,9 @@ func Summary(w io.Writer, r *world.Result) error {
 	if s.ExcusedWrites > 0 {
 		rows = append(rows, []string{"Stale writes refused", fmt.Sprint(s.ExcusedWrites)})
 	}
+	if s.Wedged {
+		rows = append(rows, []string{"Wedged", "Crossplane stopped while it adopted a Node, and fails until that Node is deleted"})
+	}
 	return terminal.Table(w, "", rows)
 }
 

@@ -60,6 +60,9 @@ type Summary struct {
 	Passes       int `json:"passes"`
 	// ExcusedWrites counts refused writes that a stale pass could not have avoided.
 	ExcusedWrites int `json:"excusedWrites"`
+	// Wedged is set when Crossplane stopped between referring to a Node and
+	// adopting it. It then calls no function until someone deletes that Node.
+	Wedged bool `json:"wedged,omitempty"`
 }
 
 // A Kind says what an entry of the timeline reports.

@@ -138,6 +138,8 @@ func (w *World) lastingFault() string {
 	switch {
 	case w.crossplane.FunctionDown:
 		return "the function is down"
+	case w.result.Summary.Wedged:
+		return "Crossplane cannot observe a Node"
 	case w.refused:
 		return "the function refuses the request"
 	case len(w.crossplane.Unanswered) > 0:

@@ -18,6 +18,7 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/function-machines/function-machines/input/v1beta1"
+	"github.com/function-machines/function-machines/internal/sandbox/api"
 	"github.com/function-machines/function-machines/internal/sandbox/cloud"
 	"github.com/function-machines/function-machines/internal/sandbox/cluster"
 	"github.com/function-machines/function-machines/internal/sandbox/crossplane"
@@ -290,6 +291,8 @@ func (w *World) reconcile(ctx context.Context) error {
 		w.changed = w.now
 	}
 	_, w.refused = errors.AsType[*crossplane.FatalError](p.Err)
+	unnamed, ok := errors.AsType[*crossplane.UnnamedError](p.Err)
+	w.result.Summary.Wedged = ok && unnamed.Key.Kind == api.KindNode.String()
 	w.result.Summary.Passes++
 	if w.OnPass != nil {
 		w.OnPass(p)
