@@ -301,6 +301,7 @@ func TestDamagedMemoryReleasesAndRepeatsNothing(t *testing.T) {
 		"Null":      is("null"),
 		"NoVersion": is("{}"),
 		"Negative":  is(`{"version":1,"next":-1}`),
+		"Exhausted": is(`{"version":1,"next":9999999}`),
 		"Truncated": func(m string) string { return m[:len(m)/2] },
 		"WrongType": func(m string) string { return strings.Replace(m, `"next":`, `"next":[],"was":`, 1) },
 		"Newer":     func(m string) string { return strings.Replace(m, `"version":`, `"version":9`, 1) },
@@ -339,5 +340,43 @@ func TestDamagedMemoryReleasesAndRepeatsNothing(t *testing.T) {
 				wantMachines(t, pool, 3)
 			})
 		}
+	}
+}
+
+func TestJobInAnotherNamespaceIsNotThePools(t *testing.T) {
+	t.Parallel()
+	pool := smallPool(t)
+	a := pool.List(unbounded.KindAllocation)[0]
+	job := structs.Encode(fixture.Object{
+		"apiVersion": kube.JobAPIVersion, "kind": kube.KindJob,
+		"metadata": fixture.Object{
+			"name": a.Name + "-leave", "namespace": "tenant",
+			"labels":      fixture.Object{v1beta1.LabelPool: a.Label(v1beta1.LabelPool), v1beta1.LabelMachine: a.Label(v1beta1.LabelMachine)},
+			"annotations": fixture.Object{v1beta1.AnnotationTask: "leave"},
+		},
+	})
+	if err := pool.Create(job); err != nil {
+		t.Fatal(err)
+	}
+	pool.OnPass = func(p *crossplane.Pass) {
+		if len(p.Writes) > 0 {
+			t.Fatalf("the pool wrote %s", p.Writes[0].Key)
+		}
+	}
+	passes(t, pool, 3)
+}
+
+func TestNodeReferenceNeverBecomesAFlag(t *testing.T) {
+	t.Parallel()
+	pool := smallPool(t)
+	for _, a := range pool.List(unbounded.KindAllocation) {
+		pool.Patch(a.Key, fixture.Object{"status": fixture.Object{"providerID": "unmatched", "nodeRef": fixture.Object{"name": "--all"}}})
+	}
+	pool.Edit(fixture.Object{"replicas": 2})
+	if err := pool.Until(func() bool { return len(pool.List(kube.KindJob)) > 0 }); err != nil {
+		t.Fatal(err)
+	}
+	if spec := tree.Sub(pool.List(kube.KindJob)[0].Body, "spec").String(); strings.Contains(spec, `"--all"`) {
+		t.Errorf("kubectl gets the reference as a flag: %s", spec)
 	}
 }

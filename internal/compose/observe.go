@@ -51,6 +51,11 @@ func (r *reading) observe(req *fnv1.RunFunctionRequest) (*pool.View, needs) {
 			return composedAs(s, v.ID) == "" || (owner != "" && owner != xr.Meta.UID)
 		})
 	}
+	// Anyone who may create a Job in some namespace can give it the pool's labels,
+	// and a drain Job is taken as proof that its machine is to leave.
+	found[kindJob] = slices.DeleteFunc(found[kindJob], func(s *structpb.Struct) bool {
+		return metaString(s, "namespace") != v.Spec.DrainJob.Namespace
+	})
 	v.Classes = objects(merge[unbounded.Class](nil, found[kindClass], r.now))
 	v.Credentials = objects(merge[unbounded.Credential](nil, found[kindCredential], r.now))
 	v.Allocations = merge[unbounded.Allocation](referenced[kindAllocation], found[kindAllocation], r.now)

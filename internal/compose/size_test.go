@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -75,7 +76,9 @@ func watchSizes(t *testing.T, pool *fixture.Pool) {
 			t.Fatalf("in pass %d the response reached %d bytes, and the composite %d", passes, response, composite)
 		}
 	}
-	t.Cleanup(func() { t.Logf("%d passes; largest response %d KiB, largest composite %d KiB", passes, response>>10, composite>>10) })
+	t.Cleanup(func() {
+		t.Logf("%d passes; largest response %d KiB, largest composite %d KiB", passes, response>>10, composite>>10)
+	})
 }
 
 // The case big-pool: both ends keep the limits that they ship with.
@@ -127,31 +130,101 @@ func TestSizesAtTheCeiling(t *testing.T) {
 	wantMachines(t, pool, 0)
 }
 
-func TestSizesInAnOperationAtTheCeiling(t *testing.T) {
-	t.Parallel()
-	pool := settledPool(t, fixture.Options{Machines: ceiling, Name: longestName})
-	watchSizes(t, pool)
-	pool.Edit(fixture.Object{"operations": []any{fixture.Object{"id": "kernel", "kind": "HostSoftReboot", "drain": false, "maxConcurrent": ceiling}}})
-	settle(t, pool)
-	if got := pool.Status().Operations; len(got) != 1 || got[0].Completed != ceiling {
-		t.Errorf("got %+v, want it completed on every machine", got)
+func passes(t *testing.T, pool *fixture.Pool, n int) {
+	t.Helper()
+	for range n {
+		if err := pool.Pass(); err != nil {
+			t.Fatal(err)
+		}
 	}
 }
 
-// Every allocation repeats the template, so a large one lowers the ceiling. A
-// response that Crossplane refuses would stop releases too.
-func TestLargeTemplateNeverOutgrowsTheResponse(t *testing.T) {
+// fullPool is as large as a pool gets, and has its sizes watched.
+func fullPool(t *testing.T) *fixture.Pool {
+	t.Helper()
+	pool := settledPool(t, fixture.Options{Machines: ceiling, Classes: 3, Name: longestName})
+	watchSizes(t, pool)
+	return pool
+}
+
+func TestSizesInAnOperationAtTheCeiling(t *testing.T) {
+	for _, drain := range []bool{false, true} {
+		t.Run(fmt.Sprint("drain=", drain), func(t *testing.T) {
+			t.Parallel()
+			pool := fullPool(t)
+			pool.Edit(fixture.Object{"operations": []any{fixture.Object{
+				"id": "agent", "kind": "AgentUpgrade", "drain": drain, "maxConcurrent": ceiling,
+				"parameters": fixture.Object{"downloadURL": "https://example.org/" + strings.Repeat("x", 2000)},
+			}}})
+			// By then the objects of a first wave have come and gone.
+			if err := pool.Until(func() bool { s := pool.Status().Operations; return len(s) == 1 && s[0].Completed > 200 }); err != nil {
+				t.Fatal(err)
+			}
+		})
+	}
+}
+
+func TestSizesInAMassRepair(t *testing.T) {
+	t.Parallel()
+	pool := fullPool(t)
+	rule := fixture.Object{"type": "MemoryPressure", "status": "False", "for": "1s"}
+	pool.Edit(fixture.Object{"repair": fixture.Object{"maxUnhealthy": "100%", "conditions": []any{rule}}})
+	passes(t, pool, 6)
+	if n := len(pool.List(unbounded.KindOperation)); n < 100 {
+		t.Errorf("only %d machines are being rebooted", n)
+	}
+}
+
+// A blocked drain keeps its Job. The way out must stay open however many do.
+func TestSizesWhenEveryDrainIsBlocked(t *testing.T) {
+	t.Parallel()
+	pool := fullPool(t)
+	pool.BlockDrains = true
+	pool.Edit(fixture.Object{"replicas": ceiling / 2})
+	passes(t, pool, 30)
+	wantMachines(t, pool, ceiling)
+
+	pool.Edit(fixture.Object{"disruption": fixture.Object{"drain": fixture.Object{"mode": "None"}}})
+	settle(t, pool)
+	wantMachines(t, pool, ceiling/2)
+}
+
+// Every allocation repeats the template, so a large one lowers the ceiling.
+func TestLargeTemplateLowersTheCeiling(t *testing.T) {
 	t.Parallel()
 	labels := fixture.Object{}
 	for i := range 40 {
 		labels[fmt.Sprintf("%s.example.org/%s-%d", longestName, longestName[:50], i)] = longestName
 	}
-	pool := fixture.New(fixture.Options{Function: compose.Function{}, Machines: ceiling, Classes: 3})
+	pool := fixture.New(fixture.Options{Function: compose.Function{}, Machines: ceiling, Classes: 3, Name: longestName})
 	pool.Edit(fixture.Object{"template": fixture.Object{"node": fixture.Object{"labels": labels}}})
 	watchSizes(t, pool)
 	settle(t, pool)
-	if n := pool.Status().ReadyReplicas; n < 100 || !says(pool.Last.Response, "split") {
-		t.Errorf("%d machines are ready; want as many as fit, and advice to split the pool: %v", n, pool.Last.Response.GetConditions())
+	wantMachines(t, pool, 0)
+	advice := regexp.MustCompile(`at most (\d+) machines.*split`).FindStringSubmatch(fmt.Sprint(pool.Last.Response.GetConditions()))
+	if advice == nil {
+		t.Fatalf("want the size that fits, and advice to split the pool: %v", pool.Last.Response.GetConditions())
+	}
+
+	fits, _ := strconv.Atoi(advice[1])
+	pool.Edit(fixture.Object{"replicas": fits, "disruption": fixture.Object{"maxSurge": "100%"}})
+	settle(t, pool)
+	wantMachines(t, pool, fits)
+	pool.Edit(fixture.Object{"template": fixture.Object{"node": fixture.Object{"labels": fixture.Object{"example.org/team": "other"}}}})
+	settle(t, pool)
+	if s := pool.Status(); fits < 200 || int(s.UpdatedReplicas) != fits {
+		t.Errorf("%d of %d machines were replaced: %v", s.UpdatedReplicas, fits, pool.Last.Response.GetConditions())
+	}
+}
+
+func TestCapacityPastTheCeilingIsRefused(t *testing.T) {
+	t.Parallel()
+	pool := smallPool(t)
+	pool.Edit(fixture.Object{"replicas": nil, "capacity": fixture.Object{"memory": "256Ti"}})
+	passes(t, pool, 3)
+	wantMachines(t, pool, 3)
+	if !says(pool.Last.Response, "split") {
+		t.Errorf("want advice to split the pool: %v", pool.Last.Response.GetConditions())
 	}
 }
 
@@ -165,6 +238,14 @@ func TestGrowthPastTheCeilingIsRefused(t *testing.T) {
 	settle(t, pool)
 	wantMachines(t, pool, 3)
 
+	// A rollout goes on, and its surge does not pass for the size.
+	pool.Roll()
+	passes(t, pool, 30)
+	wantMachines(t, pool, 3)
+	if got := pool.Status().UpdatedReplicas; got != 3 {
+		t.Errorf("%d machines were replaced, want 3", got)
+	}
+
 	pool.Edit(fixture.Object{"replicas": 2})
 	settle(t, pool)
 	wantMachines(t, pool, 2)
@@ -173,7 +254,7 @@ func TestGrowthPastTheCeilingIsRefused(t *testing.T) {
 func TestOversizedPoolShrinks(t *testing.T) {
 	t.Parallel()
 	const oversized = ceiling + 150
-	pool := settledPool(t, fixture.Options{Machines: 1, Classes: 3})
+	pool := settledPool(t, fixture.Options{Machines: 1, Classes: 1})
 	first := pool.List(unbounded.KindAllocation)[0]
 	desired := pool.Last.Desired[first.Key]
 	for seq := 100; seq < 100+oversized-1; seq++ {

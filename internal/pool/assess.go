@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/kube"
@@ -24,8 +25,10 @@ func (p *planner) assess() {
 			p.checkOperations(m)
 		}
 	}
-	p.setTarget()
 	p.markOutdated()
+	p.weigh()
+	p.setTarget()
+	p.followSwaps()
 }
 
 // noteLoss starts a machine on its way out for a fact that cannot be undone.
@@ -74,6 +77,11 @@ func (p *planner) checkNode(m *machine) {
 func (p *planner) checkReady(m *machine) {
 	if reason, message := p.unfit(m); reason != "" {
 		m.record.Ready, m.record.FitSince = false, 0
+		// One that had never been ready would be long gone, so its record was lost.
+		// Repair is gentler than readyTimeout.
+		if m.node != nil && m.node.Silent() && p.Now.Sub(m.Object.Meta.CreationTimestamp) > p.Spec.ReadyTimeout+12*time.Hour {
+			m.record.Joined = true
+		}
 		m.explain(reason, message)
 		return
 	}

@@ -18,14 +18,19 @@ func (p *planner) setTarget() {
 		p.memory.Replicas = 0
 		return
 	}
-	if replicas <= MaxMachines {
+	if replicas <= int64(p.ceiling) {
 		p.memory.Replicas = replicas
 		return
 	}
 	// The pool is kept up at the size it had, and may shrink to the new one.
 	p.findings.tooLarge = true
-	had := max(p.memory.Replicas, int64(len(p.where((*machine).staying))))
-	p.target = placement.Resources{placement.Machines: min(replicas, had)}
+	// To count both a machine and its replacement would raise the size with
+	// every surge.
+	had := p.where(func(m *machine) bool {
+		return m.staying() && m.record.Swap == nil && (m.outdated == "" || p.memory.Replicas == 0)
+	})
+	p.memory.Replicas = min(replicas, max(p.memory.Replicas, int64(len(had))))
+	p.target = placement.Resources{placement.Machines: p.memory.Replicas}
 }
 
 // sum adds up the machines that pass the test.

@@ -198,6 +198,10 @@ func (p *planner) whyWaiting(c *campaign, pending []*machine) string {
 		return "waiting for these to be ready: " + list(names(free))
 	case p.findings.shrinking:
 		return "waiting for a scale-down to finish"
+	case p.runs() >= maxRuns:
+		return "waiting for earlier MachineOperations to be cleared away"
+	case !p.sum((*machine).staying).Covers(p.target):
+		return "the pool is short of its size, and missing machines count against maxConcurrent; raise that, or lower the size"
 	}
 	return "taking a machine would leave more than maxConcurrent down"
 }

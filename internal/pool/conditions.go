@@ -91,7 +91,11 @@ func (p *planner) capacityAvailable() Condition {
 
 func (p *planner) supply() Condition {
 	if p.findings.tooLarge {
-		return no(ReasonPoolTooLarge, fmt.Sprintf("a pool holds at most %d machines, and does not grow until the request fits; split it into several pools", MaxMachines))
+		most := fmt.Sprintf("a pool holds at most %d machines", MaxMachines)
+		if fit := min(p.ceiling, p.fitting); fit < MaxMachines {
+			most = fmt.Sprintf("with a template and offerings of this many labels and taints, a pool holds at most %d machines", fit)
+		}
+		return no(ReasonPoolTooLarge, most+", and does not grow until the request fits; split it into several pools")
 	}
 	for _, limit := range p.Spec.Policy.Caps {
 		for _, sum := range p.findings.spending {

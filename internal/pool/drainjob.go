@@ -16,6 +16,8 @@ const (
 	jobDeadline = 900
 	// nobody is the user that a Job's containers run as.
 	nobody = 65534
+	// maxAvoided is how many machines a Job's affinity may list.
+	maxAvoided = 100
 
 	annotationResourceName = "crossplane.io/composition-resource-name"
 )
@@ -24,7 +26,7 @@ var drainFlags = []string{"--ignore-daemonsets", "--delete-emptydir-data", "--sk
 
 // job returns a new Job. Its name covers its spec, which is immutable and which
 // another pass may fill in differently.
-func (p *planner) job(r jobRequest, avoided []*machine) kube.Job {
+func (p *planner) job(r jobRequest, affinity kube.Affinity) kube.Job {
 	settings, node := &p.Spec.DrainJob, r.machine.nodeName()
 	pod := kube.PodSpec{
 		RestartPolicy:      "Never",
@@ -32,7 +34,7 @@ func (p *planner) job(r jobRequest, avoided []*machine) kube.Job {
 		ImagePullSecrets:   settings.ImagePullSecrets,
 		NodeSelector:       settings.NodeSelector,
 		Tolerations:        settings.Tolerations,
-		Affinity:           p.avoid(avoided),
+		Affinity:           affinity,
 		SecurityContext:    kube.PodSecurity{RunAsNonRoot: true, RunAsUser: nobody, SeccompProfile: kube.SeccompProfile{Type: "RuntimeDefault"}},
 		Containers:         []kube.Container{p.kubectl("drain", slices.Concat([]string{node}, drainFlags, settings.ExtraArgs)...)},
 	}
@@ -79,13 +81,21 @@ func (p *planner) avoid(ms []*machine) kube.Affinity {
 	if len(ms) == 0 {
 		return kube.Affinity{}
 	}
-	seqs := make([]string, len(ms))
-	for i, m := range ms {
-		seqs[i] = strconv.Itoa(m.seq)
+	term := func(key, operator string, values ...string) kube.NodeSelectorTerm {
+		return kube.NodeSelectorTerm{MatchExpressions: []unbounded.Requirement{{Key: key, Operator: operator, Values: values}}}
 	}
-	notIn := func(key string, values ...string) kube.NodeSelectorTerm {
-		return kube.NodeSelectorTerm{MatchExpressions: []unbounded.Requirement{{Key: key, Operator: "NotIn", Values: values}}}
+	terms, operator := []kube.NodeSelectorTerm{term(v1beta1.LabelPool, "NotIn", p.ID)}, "NotIn"
+	if len(ms) > maxAvoided {
+		// Name some that it may use instead, those that are ready first.
+		joining := func(m *machine) bool { return m.kept() && !m.record.Joined }
+		ms, operator = slices.Concat(p.where((*machine).available), p.where(joining)), "In"
 	}
-	terms := []kube.NodeSelectorTerm{notIn(v1beta1.LabelPool, p.ID), notIn(v1beta1.LabelMachine, seqs...)}
+	var seqs []string
+	for _, m := range ms[:min(len(ms), maxAvoided)] {
+		seqs = append(seqs, strconv.Itoa(m.seq))
+	}
+	if len(seqs) > 0 {
+		terms = append(terms, term(v1beta1.LabelMachine, operator, seqs...))
+	}
 	return kube.Affinity{NodeAffinity: kube.NodeAffinity{Required: kube.NodeSelector{Terms: terms}}}
 }

@@ -44,6 +44,9 @@ func (p *planner) find() {
 			recalledPlan: a.Meta.Annotations[v1beta1.AnnotationPlanned],
 			leaving:      Cause(a.Meta.Annotations[v1beta1.AnnotationLeaving]),
 		}
+		if !m.leaving.known() {
+			m.leaving = ""
+		}
 		if !m.Listed {
 			// The cache may yet show the allocation as it was before the plan.
 			m.recalledPlan = ""

@@ -11,9 +11,7 @@ const (
 	planOperation = "Operation/"
 )
 
-func plansToLeave(plan string) bool {
-	return plan != "" && plan != planReboot && !strings.HasPrefix(plan, planOperation)
-}
+func plansToLeave(plan string) bool { return Cause(plan).known() }
 
 // intend reports whether a disruption may start now: it was planned by an
 // earlier pass, and this pass has read that back and wants it too. Either way

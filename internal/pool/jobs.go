@@ -194,14 +194,19 @@ func (p *planner) startJobs() {
 	avoided := p.where(func(m *machine) bool {
 		return m.node != nil && (!m.kept() || m.operating)
 	})
+	affinity := p.avoid(avoided)
 	for _, r := range p.queue {
 		if r.task.cordons() {
-			if drains >= maxDrains {
+			places := maxJobs
+			if r.machine.silent() {
+				places += maxDrains
+			}
+			if drains >= maxDrains || (len(r.machine.jobs) == 0 && len(p.Jobs)+len(p.plan.Jobs) >= places) {
 				continue
 			}
 			drains++
 		}
-		p.plan.Jobs = append(p.plan.Jobs, p.job(r, avoided))
+		p.plan.Jobs = append(p.plan.Jobs, p.job(r, affinity))
 		p.soon()
 	}
 }

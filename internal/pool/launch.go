@@ -15,9 +15,6 @@ const (
 	firstBatch = 10
 	// maxUnseen bounds the launches in memory, and so the composite's size.
 	maxUnseen = 100
-	// maxAllocations leaves the largest pool room to replace machines, with a
-	// response that Crossplane still accepts.
-	maxAllocations = MaxMachines + 100
 )
 
 // launch asks for the machines that the pool lacks.
@@ -38,7 +35,10 @@ func (p *planner) launch() {
 		p.findings.problem.Room = min(p.room(), p.ramp())
 	}
 	p.findings.choice = placement.Choose(p.findings.problem)
-	if c := &p.findings.choice; len(have)+len(c.Launch)+c.Later > MaxMachines && short {
+	// Without memory, a refused size cannot be told from a surge above it.
+	adrift := p.findings.tooLarge && p.memoryState == memoryPruned
+	stuffed := p.fitting <= len(have)
+	if c := &p.findings.choice; short && (p.pastCeiling(have, *c) || adrift || stuffed) {
 		p.findings.tooLarge, c.Launch = true, nil
 	}
 	for _, offer := range p.findings.choice.Launch {
@@ -71,6 +71,8 @@ func (p *planner) problem(have []*machine, room int) placement.Problem {
 		Billed:  offers(p.where((*machine).billed)),
 		Room:    room,
 		Limits:  p.limits(),
+
+		MaxMachines: p.ceiling,
 	}
 }
 
@@ -81,7 +83,7 @@ func (p *planner) full() bool {
 
 // room is how many more machines the platform's limit and the ceiling allow.
 func (p *planner) room() int {
-	room := maxAllocations - len(p.machines)
+	room := min(p.fitting-len(p.machines), maxSeq-p.memory.Next)
 	if limit := p.Spec.MaxReplicas; limit != nil {
 		room = min(room, *limit-len(p.where((*machine).billed)))
 	}

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/validation"
+
 	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/kube"
 	"github.com/function-machines/function-machines/internal/placement"
@@ -143,10 +145,15 @@ func (m *machine) nodeName() string {
 // go when the Node does, but a Node is named after its Machine.
 func (m *machine) registeredAs() string {
 	status := &m.Object.Status
-	if status.NodeRef.Name == "" && m.record.Joined {
+	// Only what can be a Node's name may reach kubectl's arguments.
+	valid := func(name string) bool { return name != "" && len(validation.IsDNS1123Subdomain(name)) == 0 }
+	switch {
+	case valid(status.NodeRef.Name):
+		return status.NodeRef.Name
+	case (m.record.Joined || status.NodeRef.Name != "") && valid(status.MachineRef.Name):
 		return status.MachineRef.Name
 	}
-	return status.NodeRef.Name
+	return ""
 }
 
 // silent reports whether nothing is heard from a machine that had registered.

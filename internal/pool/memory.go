@@ -27,7 +27,7 @@ type Memory struct {
 	Version int `json:"version"`
 	// Next is the first sequence number that has not been used.
 	Next int `json:"next"`
-	// Replicas is the last size that was within the ceiling.
+	// Replicas is the size that the pool keeps if it is asked to pass the ceiling.
 	Replicas int64 `json:"replicas,omitempty"`
 
 	Launches []launch `json:"launches,omitempty"`
@@ -128,7 +128,7 @@ func (m *Memory) sound() bool {
 			return false
 		}
 	}
-	return m.Version == memoryVersion && m.Next >= 0 && m.Next <= maxSeq
+	return m.Version == memoryVersion && m.Next >= 0 && m.Next < maxSeq-maxAllocations
 }
 
 func (m *Memory) clone() Memory {

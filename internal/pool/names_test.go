@@ -7,6 +7,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/function-machines/function-machines/internal/kube"
 )
 
 func TestEveryNameFitsAJob(t *testing.T) {
@@ -16,7 +18,7 @@ func TestEveryNameFitsAJob(t *testing.T) {
 		p.ID = ID(name, "uid")
 		m := p.machines[0]
 		m.name = p.machineName(maxSeq)
-		job := p.job(jobRequest{machine: m, task: taskUncordon, try: maxSeq}, nil).Meta.Name
+		job := p.job(jobRequest{machine: m, task: taskUncordon, try: maxSeq}, kube.Affinity{}).Meta.Name
 		if problems := validation.IsDNS1123Label(job); len(problems) > 0 {
 			t.Errorf("%s: %v", job, problems)
 		}

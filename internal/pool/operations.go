@@ -209,6 +209,7 @@ func (p *planner) startOperations() {
 	if !p.gate.open() || p.findings.shrinking {
 		return
 	}
+	runs := p.runs()
 	for _, c := range p.campaigns {
 		if !c.active() || len(c.Pending) == 0 {
 			continue
@@ -217,10 +218,10 @@ func (p *planner) startOperations() {
 		down := len(p.where(func(m *machine) bool { return m.kept() && m.record.Joined && !m.available() }))
 		for _, m := range p.machines {
 			eligible := c.Pending.has(m.seq) && m.available() && !m.protected() && m.Object.Status.MachineRef.Name != ""
-			if !eligible || down >= c.entry.MaxConcurrent || !spares(available, m, floor) || c.operation(m).Object != nil {
+			if !eligible || runs >= maxRuns || down >= c.entry.MaxConcurrent || !spares(available, m, floor) || c.operation(m).Object != nil {
 				continue
 			}
-			available, down = shift(available, m.offer.Allocatable, -1), down+1
+			available, down, runs = shift(available, m.offer.Allocatable, -1), down+1, runs+1
 			if p.intend(m, planOperation+c.ID) {
 				p.lend(m, c.ID)
 				p.prepare(c, m)

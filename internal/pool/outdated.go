@@ -30,6 +30,10 @@ func (p *planner) markOutdated() {
 			m.outdated, m.outdatedDetail = CauseExpired, "it has reached disruption.maxAge"
 		}
 	}
+}
+
+// followSwaps marks the machines whose place a newer one is to take.
+func (p *planner) followSwaps() {
 	staying := p.sum((*machine).staying)
 	for _, m := range p.machines {
 		if m.record.Swap == nil {

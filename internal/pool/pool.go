@@ -102,6 +102,8 @@ type planner struct {
 	classes map[string]*unbounded.Class
 	target  placement.Resources
 	gate    gate
+	// ceiling is the largest size; fitting is the most allocations of all.
+	ceiling, fitting int
 
 	machines []*machine
 	bySeq    map[int]*machine

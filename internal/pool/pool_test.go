@@ -163,6 +163,11 @@ func TestLeaving(t *testing.T) {
 			view: poolOf(0, all(goes, releasedAs(unbounded.False, "ReleaseFailed"), flagged(v1beta1.AnnotationAbandon))).with(discarded),
 			want: steps{0: "drop"},
 		},
+		"NoSuchCause": {view: poolOf(1, leaving("false")), want: steps{}},
+		"RecordLost": {
+			reason: "A silent machine that has long run is repair's, and has not timed out.",
+			view:   poolOf(1, all(silent, recorded(record{}))), want: steps{},
+		},
 		"AbandonNeedsAHold": {view: poolOf(1, flagged(v1beta1.AnnotationAbandon)), want: steps{}},
 	}.run(t)
 }

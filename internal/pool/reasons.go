@@ -1,5 +1,7 @@
 package pool
 
+import "slices"
+
 // Every reason in this file has an entry in docs/runbook.md, and a test keeps
 // the two in step.
 
@@ -33,7 +35,14 @@ func (c Cause) replacement() bool {
 }
 
 // unplanned reports whether something went wrong with the machine.
-func (c Cause) unplanned() bool { return c != CauseScaleDown && !c.replacement() }
+func (c Cause) unplanned() bool {
+	return slices.Contains([]Cause{
+		CauseRepair, CauseEvicted, CauseLaunchFailed, CauseReadyTimeout, CauseDeleted, CauseFenced, CauseReleased, CauseHeld,
+	}, c)
+}
+
+// known reports whether the text of an annotation is a cause at all.
+func (c Cause) known() bool { return c == CauseScaleDown || c.replacement() || c.unplanned() }
 
 // Reasons of any condition.
 const (

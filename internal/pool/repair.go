@@ -107,7 +107,11 @@ func (p *planner) repair() {
 		}
 		rest = append(rest, m)
 	}
-	for _, m := range p.applyBrake(rest, waiting) {
+	waiting = p.applyBrake(rest, waiting)
+	if p.Spec.RebootFirst && len(waiting) > 0 {
+		waiting = waiting[:min(len(waiting), max(maxReboots-p.runs(), 0))]
+	}
+	for _, m := range waiting {
 		p.mend(m)
 	}
 }

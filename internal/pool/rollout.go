@@ -87,7 +87,7 @@ func (p *planner) mayDip(kept []*machine) bool {
 	problem := p.problem(current, 1)
 	billed := problem.Billed
 	problem.Billed = problem.Have
-	if c := placement.Choose(problem); c.Shortage != nil && len(c.Launch) == 0 {
+	if c := placement.Choose(problem); (c.Shortage != nil && len(c.Launch) == 0) || p.pastCeiling(current, c) {
 		return false
 	}
 	if proven {

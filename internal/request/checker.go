@@ -41,14 +41,30 @@ type checker struct {
 // unreadable.
 func (c *checker) all() field.ErrorList {
 	follows := func(e *field.Error) bool {
-		return slices.ContainsFunc(c.unreadable, func(u *field.Error) bool {
-			rest, ok := strings.CutPrefix(e.Field, u.Field)
-			return ok && (rest == "" || rest[0] == '.' || rest[0] == '[')
-		})
+		return slices.ContainsFunc(c.unreadable, func(u *field.Error) bool { return within(e.Field, u.Field) })
 	}
 	errs := slices.Concat(c.unreadable, slices.DeleteFunc(c.faults, follows))
 	slices.SortStableFunc(errs, func(a, b *field.Error) int { return cmp.Compare(a.Field, b.Field) })
 	return errs
+}
+
+// within reports whether a path is the other, or lies below it.
+func within(path, other string) bool {
+	rest, ok := strings.CutPrefix(path, other)
+	return ok && (rest == "" || rest[0] == '.' || rest[0] == '[')
+}
+
+// split returns a checker that takes over the unreadable fields within a path.
+func (c *checker) split(path *field.Path) *checker {
+	part, text := &checker{}, path.String()
+	c.unreadable = slices.DeleteFunc(c.unreadable, func(e *field.Error) bool {
+		if !within(e.Field, text) {
+			return false
+		}
+		part.unreadable = append(part.unreadable, e)
+		return true
+	})
+	return part
 }
 
 func (c *checker) add(err *field.Error) { c.faults = append(c.faults, err) }

@@ -34,10 +34,11 @@ var unsupported = map[string]string{
 
 // operations turns an entry's faults into its refusal, so that they stop that
 // entry alone.
-func operations(path *field.Path, entries []v1beta1.Operation) []pool.Operation {
+func (c *checker) operations(path *field.Path, entries []v1beta1.Operation) []pool.Operation {
 	var out []pool.Operation
 	for i, e := range entries {
-		c, at := &checker{}, path.Index(i)
+		at := path.Index(i)
+		c := c.split(at)
 		switch {
 		case e.ID == "" || len(e.ID) > maxID || strings.ContainsFunc(e.ID, unicode.IsControl):
 			c.invalid(at.Child("id"), e.ID, "must be from 1 to 63 printable characters")

@@ -254,6 +254,8 @@ func TestABadOperationIsRefusedAlone(t *testing.T) {
 		"BadSum":          {"{id: b, kind: AgentUpgrade, parameters: {" + url + ", sha256: abc}}", "64 hexadecimal"},
 		"OtherParameter":  {"{id: b, kind: AgentUpgrade, parameters: {" + url + ", url: secret}}", "takes downloadURL and sha256"},
 		"RebootParameter": {"{id: b, kind: NodeReboot, parameters: {a: secret}}", "only AgentUpgrade"},
+		"WrongType":       {"{id: b, kind: NodeReboot, maxConcurrent: 50%}", "operations[1].maxConcurrent"},
+		"UnknownField":    {"{id: b, kind: NodeReboot, qery: a}", "operations[1].qery"},
 		"NoneAtATime":     {"{id: b, kind: NodeReboot, maxConcurrent: 0}", "at least 1"},
 		"BadQuery":        {"{id: b, kind: NodeReboot, query: 'a in ('}", "operations[1].query"},
 	}

@@ -121,7 +121,7 @@ func (c *checker) settings(path *field.Path, raw *v1beta1.Settings, spec *pool.S
 	c.placement(path.Child("placement"), valueOf(raw.Placement), &spec.Policy)
 	c.disruption(path.Child("disruption"), valueOf(raw.Disruption), spec)
 	c.repair(path.Child("repair"), valueOf(raw.Repair), spec)
-	spec.Operations = operations(path.Child("operations"), bounded(c, path.Child("operations"), raw.Operations, maxOperations))
+	spec.Operations = c.operations(path.Child("operations"), bounded(c, path.Child("operations"), raw.Operations, maxOperations))
 	spec.DeletionPolicy = oneOf(c, path.Child("deletionPolicy"), raw.DeletionPolicy, v1beta1.DeletionProtect, v1beta1.DeletionReleaseWithoutDrain)
 }
 
