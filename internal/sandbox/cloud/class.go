@@ -159,7 +159,7 @@ func Uniform(d time.Duration) Latency {
 	return Latency{m, m, m, m, m, m, m, m}
 }
 
-func seconds(n time.Duration) metav1.Duration { return metav1.Duration{Duration: n * time.Second} }
+func seconds(n int) metav1.Duration { return metav1.Duration{Duration: time.Duration(n) * time.Second} }
 
 var defaultLatency = Latency{
 	Launch: seconds(60), Failure: seconds(30), Join: seconds(90), Startup: seconds(20),

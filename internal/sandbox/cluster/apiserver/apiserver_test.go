@@ -71,4 +71,6 @@ func TestOnARealAPIServer(t *testing.T) {
 	}
 	kubectl("delete", "node", "theirs")
 	await(false)
+
+	t.Run("StandIns", func(t *testing.T) { testStandIns(t, cp, config, c) })
 }
