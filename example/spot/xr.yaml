@@ -1,5 +1,6 @@
 # Twelve machines over three zones: two on demand, and 70% of the rest as spot.
 #   machines plan example/spot --explain
+# A render shows one reconcile, and so only the first ten launches.
 apiVersion: machines.fn.crossplane.io/v1alpha1
 kind: MachinePool
 metadata:
