@@ -43,8 +43,9 @@ func (c *Checker) Leaked(f *fleet.Fleet, ledger *cloud.Ledger) []*cloud.Host {
 }
 
 // Observe checks the truth, after any change to it.
-func (c *Checker) Observe(f *fleet.Fleet, ledger *cloud.Ledger) {
+func (c *Checker) Observe(now time.Time, before, f *fleet.Fleet, ledger *cloud.Ledger) {
 	for _, m := range f.Machines {
+		c.upsets.noteMachine(before.Same(m), m, now)
 		if m.Abandoned() {
 			c.abandoned[m.UID] = true
 		}

@@ -50,10 +50,7 @@ type Checker struct {
 	violations []Violation
 	requests   requestCache
 
-	// edited is when a user last changed the request or a class.
-	edited time.Time
-	// timing is when a pass last timed a wait from its own first sighting.
-	timing time.Time
+	upsets upsets
 	// foreign holds the allocations that someone else released or deleted.
 	foreign map[string]bool
 	// asked holds the allocations that some pass has desired.
@@ -74,7 +71,8 @@ type Checker struct {
 	operated map[run]bool
 	started  map[types.UID]bool
 	// restless counts the passes that wrote since anyone else did.
-	restless int
+	restless     int
+	lastRestless time.Time
 	// chatter is the last pass that wrote, or emitted nothing. Chattered is set if
 	// the last pass of all emitted an event.
 	chatter   time.Time
@@ -84,6 +82,7 @@ type Checker struct {
 // NewChecker returns a Checker for a pool that has no history.
 func NewChecker() *Checker {
 	return &Checker{
+		upsets:  upsets{node: map[string]time.Time{}, phase: map[string]time.Time{}, witnessed: map[string]bool{}},
 		foreign: map[string]bool{}, asked: map[string]bool{}, abandoned: map[types.UID]bool{},
 		sickness: map[types.UID]*sickness{}, entries: map[string]*entry{}, started: map[types.UID]bool{},
 		firstReady: map[types.UID]time.Time{}, proven: map[types.UID]bool{}, rebooted: map[types.UID]bool{}, operated: map[run]bool{},
@@ -102,7 +101,7 @@ func (c *Checker) failf(p Promise, rule, format string, args ...any) {
 }
 
 // Edited notes that a user changed the request or a class.
-func (c *Checker) Edited(now time.Time) { c.edited, c.restless = now, 0 }
+func (c *Checker) Edited(now time.Time) { c.upsets.edited, c.restless = now, 0 }
 
 // Stirred notes that something other than Crossplane changed a machine.
 func (c *Checker) Stirred() { c.restless = 0 }
@@ -117,7 +116,7 @@ func (c *Checker) Pass(p *crossplane.Pass, before, after *fleet.Fleet) {
 	}
 	v := c.view(p, before, after)
 	c.noteSickness(v)
-	c.noteTiming(v)
+	c.upsets.notePass(c, v)
 	c.noteEntries(v)
 	c.checkDesired(v)
 	c.checkEcho(v)

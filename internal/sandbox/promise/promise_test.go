@@ -190,7 +190,7 @@ func TestChecksCanFail(t *testing.T) {
 
 func TestLedgerShowsALeak(t *testing.T) {
 	c := promise.NewChecker()
-	c.Observe(&fleet.Fleet{}, &cloud.Ledger{Hosts: []*cloud.Host{
+	c.Observe(scenario.DefaultStart, &fleet.Fleet{}, &fleet.Fleet{}, &cloud.Ledger{Hosts: []*cloud.Host{
 		{Name: "released", Allocation: "pool-0", AllocationUID: "0", Ended: scenario.DefaultStart},
 		{Name: "running", Allocation: "pool-1", AllocationUID: "1"},
 	}})

@@ -5,26 +5,28 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"time"
 
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/structpb"
 
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
 
 	"github.com/function-machines/function-machines/internal/sandbox/crossplane"
-	"github.com/function-machines/function-machines/internal/sandbox/fleet"
 	"github.com/function-machines/function-machines/internal/sandbox/tree"
 )
 
-// maxRestless is how many passes may write with nothing else astir. Every step
-// of a machine's life soon has a controller answer it.
-const maxRestless = 60
+// maxRestless is how many times the function may change its mind with nothing
+// else astir. Every step of a machine's life soon has a controller answer it.
+const maxRestless = 30
 
 func (c *Checker) checkQuiet(v *view) {
 	p := v.pass
 	changed := p.Changed()
-	// Passes that cannot see each other may keep trading the time at which each
-	// first saw something. That has to end when the pool is at rest.
-	if changed && (len(p.Behind) == 0 || c.atRest(v)) {
+	// A pass that cannot yet see the last change only makes the same one again.
+	informed := !slices.ContainsFunc(slices.Collect(maps.Values(p.Behind)), func(behind time.Duration) bool { return behind >= p.At.Sub(c.lastRestless) })
+	if changed && informed && wantsChange(p) {
+		c.lastRestless = p.At
 		if c.restless++; c.restless == maxRestless {
 			c.failf(Quiet, "restless", "%d passes have written although nothing else changed; the last to %s", maxRestless, p.Writes[0].Key)
 		}
@@ -39,11 +41,29 @@ func (c *Checker) checkQuiet(v *view) {
 	c.chattered = len(results) > 0
 }
 
-// atRest reports whether nothing is under way on any machine.
-func (c *Checker) atRest(v *view) bool {
-	return len(v.before.Jobs) == 0 && len(v.before.Operations) == 0 && !slices.ContainsFunc(v.all, func(m *machine) bool {
-		_, sick := v.diagnose(m)
-		return m.Phase != fleet.Held && (sick || !m.IsReady() || !v.looksReady(m) || c.unproven(v, m))
+// wantsChange reports whether a pass asked for something other than what it saw.
+// One that repeats a stale view writes too, but no function could tell.
+func wantsChange(p *crossplane.Pass) bool {
+	status := func(xr *structpb.Struct) *structpb.Struct {
+		return tree.With(tree.Sub(xr, "status"), nil, "conditions")
+	}
+	// The status reports on the allocations, and so repeats a stale view of them.
+	_, derived := p.Behind[kindAllocation]
+	if !derived && !tree.Equal(status(p.Composite.Body), status(p.Response.GetDesired().GetComposite().GetResource())) {
+		return true
+	}
+	return slices.ContainsFunc(p.Writes, func(w crossplane.Write) bool {
+		switch seen := p.Seen[w.Key]; w.Verb {
+		case crossplane.VerbApply:
+			return seen == nil || w.New == nil || !tree.Equal(tree.Sub(seen.Body, "spec"), tree.Sub(w.New.Body, "spec")) ||
+				!tree.Equal(tree.Sub(seen.Body, "metadata", "labels"), tree.Sub(w.New.Body, "metadata", "labels")) ||
+				!tree.Equal(tree.Sub(seen.Body, "metadata", "annotations"), tree.Sub(w.New.Body, "metadata", "annotations"))
+		case crossplane.VerbConditions:
+			saw := crossplane.Conditions(p.Composite)
+			return !derived && slices.ContainsFunc(crossplane.Conditions(w.New), func(c crossplane.Condition) bool { return !slices.Contains(saw, c) })
+		default:
+			return w.Verb == crossplane.VerbDelete
+		}
 	})
 }
 

@@ -8,9 +8,7 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/function-machines/function-machines/input/v1beta1"
-	"github.com/function-machines/function-machines/internal/sandbox/api"
 	"github.com/function-machines/function-machines/internal/sandbox/crossplane"
-	"github.com/function-machines/function-machines/internal/sandbox/fleet"
 	"github.com/function-machines/function-machines/internal/sandbox/tree"
 )
 
@@ -30,42 +28,6 @@ func (c *Checker) checkWrites(v *view) {
 
 func fixedSpec(o *crossplane.Object) *structpb.Struct {
 	return tree.With(tree.Sub(o.Body, "spec"), nil, "lifecycle")
-}
-
-// unavoidable reports whether a pass that did not see an object's creation or
-// release had cause to want something else: the request changed meanwhile, or
-// it could not have known of the release.
-func (c *Checker) unavoidable(v *view, w crossplane.Write) bool {
-	seen := v.pass.Seen[w.Key]
-	if w.Old == nil || (seen != nil && seen.UID == w.Old.UID && tree.Equal(tree.Sub(seen.Body, "spec"), tree.Sub(w.Old.Body, "spec"))) {
-		return false
-	}
-	if a := crossplane.As[api.MachineAllocation](w.Old); a != nil && a.Spec.Lifecycle == api.LifecycleReleased {
-		// Passes that never saw each other end a timed wait up to a lag apart. A
-		// finished drain Job would have told them both.
-		m := v.before.Machine(a.Name)
-		witnessed := m != nil && slices.ContainsFunc(m.Jobs, func(j *api.Job) bool { return fleet.Drains(j) && j.Complete() })
-		raced := !witnessed && v.now.Sub(c.timing) <= 2*crossplane.MaxLag
-		if c.foreign[a.Name] || v.pass.Unanswered || raced {
-			return true
-		}
-	}
-	// The edit reaches the pass up to a lag after it was made, and the object is
-	// hidden for up to another.
-	return v.pass.At.Sub(c.edited) <= 2*crossplane.MaxLag
-}
-
-// noteTiming notes a pass that had to time a wait from its own first sighting.
-func (c *Checker) noteTiming(v *view) {
-	if slices.ContainsFunc(v.all, func(m *machine) bool {
-		_, sick := v.diagnose(m)
-		vanished := m.WasReady && m.node == nil
-		proving := duration(v.disruption.MinReady, 0) > 0 && m.WasReady && c.unproven(v, m)
-		forced := v.drain.ForceAfter != "" && m.Annotations[v1beta1.AnnotationDrainRequested] != ""
-		return m.Billed() && (sick || vanished || proving || forced)
-	}) {
-		c.timing = v.now
-	}
 }
 
 var usersAnnotations = []string{

@@ -3,6 +3,7 @@ package scenario
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -188,7 +189,7 @@ func (v *validator) step(s *Step, path *field.Path) {
 
 	switch {
 	case s.Scale != nil:
-		v.unless(*s.Scale >= 0, path.Child("scale"), "must not be negative")
+		v.unless(*s.Scale >= 0 && *s.Scale <= math.MaxInt32, path.Child("scale"), "must be a number of machines")
 	case s.Annotate != nil:
 		path = path.Child("annotate")
 		v.selector(&s.Annotate.Selector, path)

@@ -268,7 +268,7 @@ func (w *World) survey() {
 	}
 	before := w.fleet
 	w.fleet, w.stale = before.Next(w.store, w.Ledger(), w.now), false
-	w.checker.Observe(w.fleet, w.Ledger())
+	w.checker.Observe(w.now, before, w.fleet, w.Ledger())
 	w.answerDrains()
 	if !w.ChecksOnly {
 		w.narrateMachines(before)

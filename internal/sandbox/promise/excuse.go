@@ -1,0 +1,85 @@
+package promise
+
+import (
+	"slices"
+	"time"
+
+	"github.com/function-machines/function-machines/input/v1beta1"
+	"github.com/function-machines/function-machines/internal/sandbox/api"
+	"github.com/function-machines/function-machines/internal/sandbox/crossplane"
+	"github.com/function-machines/function-machines/internal/sandbox/fleet"
+	"github.com/function-machines/function-machines/internal/sandbox/tree"
+)
+
+// A pass that cannot see a create or a release must decide it again. If what the
+// decision rested on has changed, it decides otherwise, and the API server
+// refuses the write. These refusals are counted, and every other is a violation.
+
+// upsets say when each thing on which a decision may rest last happened.
+type upsets struct {
+	// edited is a user's change to the request or a class.
+	edited time.Time
+	// timing is a wait that a pass timed from its own first sighting.
+	timing time.Time
+	// unrecorded is a pass that lacked the pool's latest status, or wrote none.
+	unrecorded time.Time
+	// node is each machine's Node appearing, going, or changing its readiness, and
+	// phase each machine's last change of phase.
+	node, phase map[string]time.Time
+	// witnessed holds the machines that were released after a drain Job, which
+	// tells every pass the same.
+	witnessed map[string]bool
+}
+
+// recent allows one lag for a change to reach a pass, and one for which the
+// object stays hidden.
+func (v *view) recent(t time.Time) bool { return v.pass.At.Sub(t) <= 2*crossplane.MaxLag }
+
+func (c *Checker) unavoidable(v *view, w crossplane.Write) bool {
+	seen := v.pass.Seen[w.Key]
+	if w.Old == nil || (seen != nil && seen.UID == w.Old.UID && tree.Equal(tree.Sub(seen.Body, "spec"), tree.Sub(w.Old.Body, "spec"))) {
+		return false
+	}
+	m := v.before.Machine(w.Key.Name)
+	switch {
+	case v.recent(c.upsets.edited):
+		return true
+	case w.Key.Kind != kindAllocation || m == nil:
+		return false
+	case m.Spec.Lifecycle == api.LifecycleReleased:
+		return c.foreign[m.Name] || v.pass.Unanswered || (!c.upsets.witnessed[m.Name] && (v.recent(c.upsets.timing) || v.recent(c.upsets.node[m.Name])))
+	}
+	// After a failure, a cool-down may have begun or ended.
+	changed := c.unlucky || slices.ContainsFunc(v.all, func(other *machine) bool { return other.Name != m.Name && v.recent(c.upsets.phase[other.Name]) })
+	return seen == nil && v.recent(c.upsets.unrecorded) && changed
+}
+
+func (u *upsets) notePass(c *Checker, v *view) {
+	if _, behind := v.pass.Behind[v.pass.Composite.Kind]; behind || v.pass.Err != nil {
+		u.unrecorded = v.pass.At
+	}
+	if slices.ContainsFunc(v.all, func(m *machine) bool {
+		_, sick := v.diagnose(m)
+		vanished := m.WasReady && m.node == nil
+		proving := duration(v.disruption.MinReady, 0) > 0 && m.WasReady && c.unproven(v, m)
+		forced := v.drain.ForceAfter != "" && m.Annotations[v1beta1.AnnotationDrainRequested] != ""
+		return m.Billed() && (sick || vanished || proving || forced)
+	}) {
+		u.timing = v.pass.At
+	}
+}
+
+func (u *upsets) noteMachine(was, m *fleet.Machine, now time.Time) {
+	if was == nil {
+		return
+	}
+	if was.Spec.Lifecycle != m.Spec.Lifecycle {
+		u.witnessed[m.Name] = slices.ContainsFunc(was.Jobs, func(j *api.Job) bool { return fleet.Drains(j) && j.Complete() })
+	}
+	if was.Phase != m.Phase {
+		u.phase[m.Name] = now
+	}
+	if (was.Node == nil) != (m.Node == nil) || (m.Node != nil && was.Node.Condition(api.ConditionReady) != m.Node.Condition(api.ConditionReady)) {
+		u.node[m.Name] = now
+	}
+}
