@@ -655,8 +655,8 @@ spec:
                 type: string
               nextWindow:
                 description: |-
-                  NextWindow is when disruption may next start, in RFC 3339, while every
-                  window is closed.
+                  NextWindow is when disruption may next start, in RFC 3339, while work
+                  waits for a window.
                 type: string
               operations:
                 description: Operations gives the progress of each entry of spec.operations.

@@ -35,8 +35,8 @@ type MachinePoolStatus struct {
 	// +optional
 	HourlyCost *HourlyCost `json:"hourlyCost,omitempty"`
 
-	// NextWindow is when disruption may next start, in RFC 3339, while every
-	// window is closed.
+	// NextWindow is when disruption may next start, in RFC 3339, while work
+	// waits for a window.
 	// +optional
 	NextWindow string `json:"nextWindow,omitempty"`
 

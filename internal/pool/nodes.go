@@ -55,8 +55,11 @@ func (p *planner) orphaned(n *kube.Node) bool {
 	if seq < 0 || n.Ready() || n.Meta.Labels[v1beta1.LabelPool] != p.ID || !p.acknowledged(seq) {
 		return false
 	}
+	// An allocation that was deleted while desired is made again, for another host.
 	if m := p.bySeq[seq]; m != nil && !m.Object.Released() {
-		return false
+		if host := m.Object.Status.ProviderID; host == "" || n.Spec.ProviderID == "" || host == n.Spec.ProviderID {
+			return false
+		}
 	}
 	return p.passed(n.Meta.CreationTimestamp.Add(CacheLag))
 }

@@ -88,14 +88,17 @@ func (p *planner) status() v1beta1.MachinePoolStatus {
 		s.DeletionPolicy = p.Spec.DeletionPolicy
 	}
 	s.Capacity = formatCapacity(capacity)
-	if !p.gate.next.IsZero() {
-		s.NextWindow = p.gate.next.UTC().Format(time.RFC3339)
-	}
 	s.Machines = p.unsettled()
+	waiting := s.UpdatedReplicas < s.Replicas
 	for _, c := range p.campaigns {
 		if c.entry != nil {
 			s.Operations = append(s.Operations, p.operationStatus(c))
+			waiting = waiting || (c.active() && len(c.Pending) > 0)
 		}
+	}
+	// With nothing to do in it, a window must not keep a settled pool writing.
+	if waiting && !p.gate.next.IsZero() {
+		s.NextWindow = p.gate.next.UTC().Format(time.RFC3339)
 	}
 	s.Memory = p.memory.encode()
 	return s
