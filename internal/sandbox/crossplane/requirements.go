@@ -55,7 +55,7 @@ func (c *Crossplane) call(ctx context.Context, xr *composite, p *Pass, observed 
 		p.Request = &fnv1.RunFunctionRequest{
 			Meta: meta, Observed: state, Desired: &fnv1.State{}, Input: c.Input, Context: pipeline,
 			RequiredResources: required.resources(),
-			ExtraResources:    extra.resources(), //nolint:staticcheck // Every version of Crossplane still answers it.
+			ExtraResources:    extra.resources(),
 		}
 		var err error
 		if p.Response, err = c.Function(ctx, p.Request); err != nil {

@@ -22,7 +22,7 @@ func byLabels(labels map[string]string) *fnv1.ResourceSelector {
 func inResources(s selectors) *fnv1.Requirements { return &fnv1.Requirements{Resources: s} }
 
 func inExtra(s selectors) *fnv1.Requirements {
-	return &fnv1.Requirements{ExtraResources: s} //nolint:staticcheck // Every version of Crossplane still answers it.
+	return &fnv1.Requirements{ExtraResources: s}
 }
 
 func requiring(t *testing.T, o Options, wanted *fnv1.Requirements) *rig {

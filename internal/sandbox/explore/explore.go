@@ -3,10 +3,8 @@
 package explore
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"regexp"
 	"runtime/debug"
@@ -41,16 +39,9 @@ func Check(ctx context.Context, s *scenario.Scenario, function crossplane.Functi
 			found = &Finding{Rule: "panic", Message: fmt.Sprintf("%v\n%s", cause, debug.Stack())}
 		}
 	}()
-	// Every request of a history is valid, so a Fatal result is a finding too.
-	ctx, abort := context.WithCancelCause(ctx)
-	defer abort(nil)
-	result, err := world.Play(ctx, s, world.Options{Function: function, ChecksOnly: true, OnPass: func(p *crossplane.Pass) {
-		if _, fatal := errors.AsType[*crossplane.FatalError](p.Err); fatal {
-			abort(p.Err)
-		}
-	}})
+	result, err := world.Play(ctx, s, world.Options{Function: function, ChecksOnly: true})
 	if err != nil {
-		return &Finding{Rule: "error", Message: cmp.Or(context.Cause(ctx), err).Error()}, summary
+		return &Finding{Rule: "error", Message: err.Error()}, summary
 	}
 	if len(result.Violations) == 0 {
 		return nil, result.Summary

@@ -213,9 +213,9 @@ func (v *view) outdated(m *machine) bool {
 }
 
 // aged reports whether the machine has lived so many tenths of maxAge.
-func (v *view) aged(m *machine, tenths time.Duration) bool {
+func (v *view) aged(m *machine, tenths int64) bool {
 	limit := duration(v.disruption.MaxAge, 0)
-	return limit > 0 && v.now.Sub(m.CreationTimestamp.Time) >= limit/10*tenths-time.Second
+	return limit > 0 && v.now.Sub(m.CreationTimestamp.Time) >= time.Duration(int64(limit)/10*tenths)-time.Second
 }
 
 // due reports whether the machine may be replaced now, within the budgets.

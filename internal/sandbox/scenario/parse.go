@@ -67,6 +67,7 @@ func decode(d manifest.Document) (*Scenario, error) {
 	if s.Name == "" {
 		s.Name = strings.TrimSuffix(filepath.Base(d.File), filepath.Ext(d.File))
 	}
+	s.Position, _ = d.Locate("pool")
 	for i := range s.Steps {
 		s.Steps[i].Position, _ = d.Locate("steps[" + strconv.Itoa(i) + "]")
 	}

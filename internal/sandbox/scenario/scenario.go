@@ -37,6 +37,9 @@ type Scenario struct {
 	Pool *structpb.Struct `json:"pool,omitempty"`
 
 	Steps []Step `json:"steps,omitempty"`
+
+	// Position is where the pool was written.
+	Position manifest.Position `json:"-"`
 }
 
 // Versions of Crossplane.

@@ -20,6 +20,9 @@ import (
 
 // act does what a step says to the pool, the classes or the machines.
 func (w *World) act(s *scenario.Step) error {
+	if s.Scale != nil || s.Edit != nil || s.EditInput != nil {
+		w.edited = s.Position
+	}
 	switch {
 	case s.Scale != nil:
 		return w.editPool(tree.With(nil, structpb.NewNumberValue(float64(*s.Scale)), "replicas"))

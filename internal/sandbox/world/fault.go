@@ -30,8 +30,8 @@ func (w *World) disturb(s *scenario.Step) error {
 	case s.Mend != nil:
 		return w.strike(s, s.Mend, w.mend)
 	case s.Lag != nil:
-		w.lag(s.Lag, 1)
-		undo = func() error { w.lag(s.Lag, 0); return nil }
+		w.lag(s.Lag, true)
+		undo = func() error { w.lag(s.Lag, false); return nil }
 	case s.DropEvents != nil:
 		xp.DropEvents = *s.DropEvents
 		undo = func() error { xp.DropEvents = false; return nil }
@@ -55,14 +55,17 @@ func (w *World) disturb(s *scenario.Step) error {
 	return nil
 }
 
-func (w *World) lag(lags map[string]scenario.Duration, times time.Duration) {
+func (w *World) lag(lags map[string]scenario.Duration, on bool) {
 	for _, kind := range scenario.Kinds() {
 		lag, ok := lags[kind]
 		if !ok {
 			lag, ok = lags[scenario.All]
 		}
+		if !on {
+			lag = 0
+		}
 		if ok {
-			w.crossplane.SetLag(kind, times*lag.D())
+			w.crossplane.SetLag(kind, lag.D())
 		}
 	}
 }
@@ -106,7 +109,7 @@ func (w *World) mend(d infra.Disturbance) error {
 
 func (w *World) heal() error {
 	w.crossplane.Faults = crossplane.Faults{}
-	w.lag(map[string]scenario.Duration{scenario.All: 0}, 0)
+	w.lag(map[string]scenario.Duration{scenario.All: 0}, false)
 	var errs []error
 	for _, d := range slices.Clone(w.faults) {
 		errs = append(errs, w.mend(d))

@@ -78,7 +78,7 @@ func (w *World) measure(before *fleet.Fleet) {
 	ms.peakCost = max(ms.peakCost, sample.Hourly[w.currency()])
 	samples := w.result.Samples
 	if n := len(samples); w.OnEntry == nil && (n == 0 || !maps.Equal(samples[n-1].Phases, phases) || !maps.Equal(samples[n-1].Hourly, sample.Hourly)) {
-		w.result.Samples = append(samples, sample)
+		w.result.Samples = append(w.result.Samples, sample)
 	}
 }
 

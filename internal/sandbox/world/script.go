@@ -140,7 +140,7 @@ func (w *World) lastingFault() string {
 		return "the function is down"
 	case w.result.Summary.Wedged:
 		return "Crossplane cannot observe a Node"
-	case w.refused:
+	case w.refusal != nil:
 		return "the function refuses the request"
 	case len(w.crossplane.Unanswered) > 0:
 		return "requirements go unanswered"

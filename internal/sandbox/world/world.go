@@ -18,6 +18,7 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/function-machines/function-machines/input/v1beta1"
+	"github.com/function-machines/function-machines/internal/manifest"
 	"github.com/function-machines/function-machines/internal/sandbox/api"
 	"github.com/function-machines/function-machines/internal/sandbox/cloud"
 	"github.com/function-machines/function-machines/internal/sandbox/cluster"
@@ -73,8 +74,10 @@ type World struct {
 	changed, lastPass time.Time
 	// ttl is that of the last response.
 	ttl time.Duration
-	// refused is set while the function's answer is a Fatal result.
-	refused bool
+	// refusal is set while the function's answer is a Fatal result, and edited is
+	// where the request was last written.
+	refusal *crossplane.FatalError
+	edited  manifest.Position
 
 	script  script
 	timers  []timer
@@ -104,7 +107,7 @@ func New(s *scenario.Scenario, o Options) (*World, error) {
 		Options: o, scenario: s, start: start, now: start,
 		noiseRand: rand.New(rand.NewPCG(seed, 2)), repeatRand: rand.New(rand.NewPCG(seed, 3)),
 		checker: promise.NewChecker(), catalog: scenario.NewCatalog(s.Classes), fleet: &fleet.Fleet{},
-		script: script{last: start},
+		script: script{last: start}, edited: s.Position,
 		result: Result{Name: s.Name, Description: s.Description, Seed: s.Seed, Start: start},
 	}
 	w.store = cluster.NewStore(state.New(state.Options{Now: w.Now, History: o.History}), w.Now, seed)
@@ -175,6 +178,9 @@ func (w *World) Run(ctx context.Context) (*Result, error) {
 	for {
 		if err := w.step(ctx); err != nil {
 			return nil, err
+		}
+		if w.refusal != nil && !w.scenario.Crossplane.OwnXRD {
+			return nil, w.edited.Errorf("%w (if that is the story, set crossplane.ownXRD)", w.refusal)
 		}
 		if w.script.done || len(w.result.Violations) > 0 {
 			return w.finish(), nil
@@ -290,7 +296,7 @@ func (w *World) reconcile(ctx context.Context) error {
 	if w.lastPass = w.now; p.Changed() {
 		w.changed = w.now
 	}
-	_, w.refused = errors.AsType[*crossplane.FatalError](p.Err)
+	w.refusal, _ = errors.AsType[*crossplane.FatalError](p.Err)
 	unnamed, ok := errors.AsType[*crossplane.UnnamedError](p.Err)
 	w.result.Summary.Wedged = ok && unnamed.Key.Kind == api.KindNode.String()
 	w.result.Summary.Passes++

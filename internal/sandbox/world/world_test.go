@@ -123,10 +123,16 @@ func TestTheSeedDecidesTheHistory(t *testing.T) {
 	}
 }
 
-func TestARefusedRequestIsAReason(t *testing.T) {
-	got := play(t, parse(t, poolOfTwo+"- settle: 1h\n- edit: {classes: [{}], replicas: 1}\n- settle: 1h\n- expect: {hosts: 2, conditions: {Synced: {status: False}}}"))
-	if !got.Passed {
-		t.Errorf("%+v %+v", got.Violations, got.Failures)
+func TestARequestThatTheFunctionRefuses(t *testing.T) {
+	const story = poolOfTwo + "- settle: 1h\n- edit: {classes: [{}], replicas: 1}\n- settle: 1h\n- expect: {hosts: 2, conditions: {Synced: {status: False}}}\n"
+	for text, at := range map[string]string{story: "s.yaml:5: ", strings.Replace(story, "[{name: one}]", "[{}]", 1): "s.yaml:2: "} {
+		_, err := Play(t.Context(), parse(t, text), Options{Function: compose.Function{}.RunFunction})
+		if err == nil || !strings.HasPrefix(err.Error(), at) || !strings.Contains(err.Error(), "spec.classes[0]") {
+			t.Errorf("want an error at %q that names the field, got %v", at, err)
+		}
+	}
+	if got := play(t, parse(t, story+"crossplane: {ownXRD: true}")); !got.Passed {
+		t.Errorf("with ownXRD: %+v %+v", got.Violations, got.Failures)
 	}
 }
 
