@@ -64,10 +64,13 @@ exporter() {
 }
 
 # Crossplane's go.mod has a replace directive, which go install refuses, so the
-# core is built from a module of our own.
+# core is built from a module of our own. Unless it knows its version, it refuses
+# every package that asks for one.
 core() {
-  local module=github.com/crossplane/crossplane/v2 source
-  GOTOOLCHAIN=$crossplane_go go -C crossplane build -o "$tools/bin/crossplane-core" "$module/cmd/crossplane"
+  local module=github.com/crossplane/crossplane/v2 source version
+  version=$(GOTOOLCHAIN=$crossplane_go go -C crossplane list -m -f '{{.Version}}' "$module")
+  GOTOOLCHAIN=$crossplane_go go -C crossplane build -o "$tools/bin/crossplane-core" \
+    -ldflags "-s -w -X github.com/crossplane/crossplane-runtime/v2/pkg/version.version=$version" "$module/cmd/crossplane"
   source=$(GOTOOLCHAIN=$crossplane_go go -C crossplane list -m -f '{{.Dir}}' "$module")
   mkdir -p "$tools/crossplane/crds"
   install -m 644 "$source"/cluster/crds/*.yaml "$tools/crossplane/crds"
@@ -83,7 +86,7 @@ for group; do
   kube-state-metrics) once kube-state-metrics "$kube_state_metrics" exporter ;;
   govulncheck) once govulncheck "$govulncheck" scanner ;;
   crossplane-cli) once crossplane-cli "$crossplane_cli" cli ;;
-  crossplane-core) once crossplane-core "$(cksum <crossplane/go.mod)" core ;;
+  crossplane-core) once crossplane-core "$(cksum <crossplane/go.mod) versioned" core ;;
   *)
     echo "Unknown group of tools: $group" >&2
     exit 2

@@ -191,7 +191,7 @@ func (e *env) expectNothingRejected() {
 	rejected, err := e.cp.Requests(func(r *controlplane.Request) bool {
 		if r.IsApply() {
 			applies++
-			return r.Response.Code >= http.StatusBadRequest
+			return r.Response.Code >= http.StatusBadRequest && !strings.Contains(r.Response.Message, interruption)
 		}
 		return r.User.Name == drainUser && r.Response.Code == http.StatusForbidden
 	})

@@ -88,7 +88,7 @@ func testMonitoring(e *env) {
 		expectSeries(map[string]float64{"machinepool_condition": 1}, `type="`+conditionType+`"`, label)
 	}
 
-	p := e.readyPool("watched", 2, "repair: {readyTimeout: 2m}")
+	p := e.readyPool("watched", 2)
 	expectSeries(map[string]float64{
 		"machinepool_spec_replicas": 2, "machinepool_replicas": 2, "machinepool_ready_replicas": 2, "machinepool_updated_replicas": 2,
 		"machinepool_spot_replicas": 0, "machinepool_terminating_replicas": 0, "machinepool_hourly_cost": 0.8,
@@ -96,6 +96,7 @@ func testMonitoring(e *env) {
 	p.awaitHealth("Healthy")
 
 	// From here on, the pool gets into each state that an alert selects.
+	p.edit("repair: {readyTimeout: 1m}")
 	broken := class("watched", "0.40")
 	broken.Revision, broken.Defect = "v2", cloud.NeverJoins
 	e.setClass(broken)

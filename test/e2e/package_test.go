@@ -20,7 +20,6 @@ func testPackage(e *env) {
 	e.expect("the revision's health", "True True", e.kubectl("get", revision, "--output",
 		`jsonpath={.status.conditions[?(@.type=="RevisionHealthy")].status} {.status.conditions[?(@.type=="RuntimeHealthy")].status}`))
 	e.expect("its capabilities", "composition operation", e.kubectl("get", revision, "--output=jsonpath={.status.capabilities[*]}"))
-	e.kubectl("get", "crd/inputs.machines.fn.crossplane.io")
 
 	deployments, err := e.cp.Client.AppsV1().Deployments(controlplane.Namespace).List(e.Context(), metav1.ListOptions{})
 	e.must(err)

@@ -90,6 +90,10 @@ func (c *ControlPlane) StartCrossplane(files string, flags ...string) error {
 	if err != nil {
 		return err
 	}
+	// Crossplane does not make this folder, and unpacks no package without it.
+	if err := os.Mkdir(c.Path("xpkg-cache"), 0o700); err != nil {
+		return err
+	}
 
 	if _, err := c.Start("rbac-manager", []string{"KUBECONFIG=" + c.Kubeconfig}, "crossplane-core", "rbac", "start"); err != nil {
 		return err

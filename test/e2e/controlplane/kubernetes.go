@@ -98,6 +98,8 @@ func (c *ControlPlane) startAPIServer() error {
 		"--tls-cert-file="+c.Path("apiserver/tls.crt"), "--tls-private-key-file="+keyFile,
 		"--token-auth-file="+c.Path("apiserver/tokens.csv"), "--authorization-mode=RBAC",
 		"--service-account-issuer="+server, "--service-account-key-file="+keyFile, "--service-account-signing-key-file="+keyFile,
+		// This waits for progress reports that the pinned etcd does not send.
+		"--feature-gates=SizeBasedListCostEstimate=false",
 		// No node controller runs to lift the not-ready taint that this adds.
 		"--disable-admission-plugins=TaintNodesByCondition",
 		"--audit-policy-file="+c.Path("apiserver/audit.yaml"), "--audit-log-path="+c.Path(auditLog), "--audit-log-maxsize=100000")
