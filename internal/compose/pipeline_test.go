@@ -124,9 +124,9 @@ func TestTheContextGivesTheTime(t *testing.T) {
 
 func TestOneRefusalListsEveryFault(t *testing.T) {
 	s := fresh(t, "classes: [{}]\nreplicas: 1\ntemplate: {node: {taints: [{key: a}]}}")
-	s.edit("metadata: {namespace: team}")
+	s.edit("metadata: {name: Bätch, namespace: team}")
 	s.request.Input, s.request.Context = object(t, "limit: {}"), object(t, v1beta1.ContextKeyNow+": noon")
-	wantRefusal(t, s.reconcile(), "input.limit", "metadata.namespace", "context[", "spec.classes[0]", "spec.template.node.taints[0].effect")
+	wantRefusal(t, s.reconcile(), "input.limit", "metadata.name:", "metadata.namespace", "context[", "spec.classes[0]", "spec.template.node.taints[0].effect")
 }
 
 func TestASecondStepIsRefused(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
 	"google.golang.org/protobuf/types/known/structpb"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/function-machines/function-machines/input/v1beta1"
@@ -74,8 +75,9 @@ func (r *reading) checkComposite(req *fnv1.RunFunctionRequest) field.ErrorList {
 	if meta.UID == "" {
 		meta.UID = noUID
 	}
-	if meta.Name == "" {
-		errs = append(errs, field.Required(path.Child("name"), "machines are named after the composite"))
+	if len(validation.IsDNS1123Subdomain(meta.Name)) > 0 {
+		errs = append(errs, field.Invalid(path.Child("name"), pool.Clip(meta.Name, 64),
+			"must be lower-case letters, digits, - and ., since machines are named after it"))
 	}
 	if meta.Namespace != "" {
 		errs = append(errs, field.Forbidden(path.Child("namespace"),

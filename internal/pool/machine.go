@@ -73,6 +73,8 @@ type record struct {
 	Missing stamp `json:"missing,omitempty"`
 	// Unhealthy is since when each type of Node condition has been unhealthy.
 	Unhealthy map[string]stamp `json:"unhealthy,omitempty"`
+	// Spells are those conditions as they were last seen.
+	Spells map[string]spell `json:"spells,omitempty"`
 	// Suspect is set while repair blames the zone's network.
 	Suspect bool   `json:"suspect,omitempty"`
 	Reboot  reboot `json:"reboot,omitzero"`

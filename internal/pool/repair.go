@@ -30,12 +30,18 @@ type reboot struct {
 	Open bool `json:"open,omitempty"`
 }
 
+// A spell is a Node condition's status, and since when the Node says it has held.
+type spell struct {
+	Status string `json:"status"`
+	Since  stamp  `json:"since"`
+}
+
 // checkHealth notes since when each Node condition has been unhealthy. The
 // Node's own times are not used: after an outage of ours or of the control
 // plane, they would make every machine overdue at once.
 func (p *planner) checkHealth(m *machine) {
-	seen := m.record.Unhealthy
-	m.record.Unhealthy = nil
+	seen, spells := m.record.Unhealthy, m.record.Spells
+	m.record.Unhealthy, m.record.Spells = nil, nil
 	if !m.record.Joined || len(p.Spec.Unhealthy) == 0 {
 		return
 	}
@@ -56,9 +62,20 @@ func (p *planner) checkHealth(m *machine) {
 		return
 	}
 	for _, rule := range p.Spec.Unhealthy {
-		if m.node.Status.Conditions.Get(rule.Type).Status == rule.Status {
-			note(rule.Type, rule.Type+" is "+rule.Status, rule.For)
+		c := m.node.Status.Conditions.Get(rule.Type)
+		if c.Status != rule.Status {
+			continue
 		}
+		present := spell{Status: c.Status, Since: stampOf(c.LastTransitionTime)}
+		if last := spells[rule.Type]; last.Status == present.Status && last.Since != present.Since {
+			// It recovered and failed again while nobody was looking.
+			delete(seen, rule.Type)
+		}
+		if m.record.Spells == nil {
+			m.record.Spells = map[string]spell{}
+		}
+		m.record.Spells[rule.Type] = present
+		note(rule.Type, rule.Type+" is "+rule.Status, rule.For)
 	}
 }
 
