@@ -16,6 +16,10 @@ type (
 // dice are one history's source of chance.
 type dice struct{ *rand.Rand }
 
+func newDice(seed uint32, stream uint64) dice {
+	return dice{rand.New(rand.NewPCG(uint64(seed), stream))}
+}
+
 func (d dice) chance(percent int) bool { return d.IntN(100) < percent }
 
 // between includes both ends.

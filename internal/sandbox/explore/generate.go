@@ -2,7 +2,6 @@ package explore
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/function-machines/function-machines/internal/sandbox/cloud"
@@ -16,6 +15,7 @@ const patience = "12h"
 // A generator draws one history.
 type generator struct {
 	dice
+	seed uint32
 
 	// What kind of pool it is.
 	zones                  int
@@ -32,7 +32,7 @@ type generator struct {
 // Generate returns the history of a seed: a small pool, a run of edits and
 // faults, and then a calm in which the pool must settle.
 func Generate(seed uint32) (*scenario.Scenario, error) {
-	g := &generator{dice: dice{rand.New(rand.NewPCG(uint64(seed), 1))}, sites: map[string]string{}}
+	g := &generator{dice: newDice(seed, 1), seed: seed, sites: map[string]string{}}
 	g.zones, g.spot, g.gpus, g.byCapacity = g.between(1, 3), g.chance(25), g.chance(10), g.chance(20)
 	g.classes = classNames[:pick(g.dice, 1, 1, 2, 2, 3)]
 
@@ -98,11 +98,22 @@ func (g *generator) storm() list {
 		}
 		steps = append(steps, step)
 	}
+	steps = append(steps, g.episode()...)
 	if g.chance(8) {
 		// With its faults still in place, the pool owes a reason.
 		return append(steps, object{"settle": patience})
 	}
 	return append(steps, object{"after": g.oneOf("5s", "2m", "6m", "15m", "15m", "30m", "65m")})
+}
+
+// episode has its own dice, so that a change to the episodes leaves the
+// histories without one as they were.
+func (g *generator) episode() list {
+	defer func(main dice) { g.dice = main }(g.dice)
+	if g.dice = newDice(g.seed, 2); !g.chance(30) {
+		return nil
+	}
+	return append(list{object{"after": g.oneOf("1s", "5m")}}, pick(g.dice, episodes...)(g)...)
 }
 
 // calm ends the faults, and mostly lifts the limits too, since any that remains

@@ -114,8 +114,8 @@ func TestHistoriesHaveEveryFieldAndFault(t *testing.T) {
 		missing["fail: "+f] = true
 	}
 	for field := range reflect.TypeFor[scenario.Step]().Fields() {
-		// A history has no story to tell, and mends its faults with for and heal.
-		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); !slices.Contains([]string{"-", "at", "note", "until", "within", "expect", "mark", "mend"}, name) {
+		// A history has no story to tell.
+		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); !slices.Contains([]string{"-", "at", "note", "until", "within", "expect", "mark"}, name) {
 			missing[name+": "] = true
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/sandbox/api"
 	"github.com/function-machines/function-machines/internal/sandbox/crossplane"
+	"github.com/function-machines/function-machines/internal/sandbox/tree"
 )
 
 // checkLaunches holds each new allocation against the size, the caps and the
@@ -44,7 +45,7 @@ func (c *Checker) checkLaunches(v *view) {
 	// A launch that an earlier pass asked for has started, and may finish.
 	fresh := slices.DeleteFunc(launched, func(m *machine) bool { return c.asked[m.Name] })
 	serving := v.where(func(m *machine) bool {
-		return m.was != nil && m.Staying() && !lost(m.seen) && !v.due(m) && c.sickness[m.UID] == nil
+		return m.was != nil && m.Staying() && !v.dismissed(m) && !lost(m.seen) && !v.due(m) && c.sickness[m.UID] == nil
 	})
 	switch {
 	case len(fresh) == 0:
@@ -53,6 +54,13 @@ func (c *Checker) checkLaunches(v *view) {
 	case !v.trades() || !v.open(v.now):
 		c.failf(Quiet, "needless", "%s launched, although the pool has its size and no machine is due for replacement", names(fresh))
 	}
+}
+
+// dismissed reports whether the pass set out to remove the machine. If it was
+// stopped first, the removal is judged when a later pass makes it.
+func (v *view) dismissed(m *machine) bool {
+	desired := v.pass.Desired[crossplane.Key{Kind: kindAllocation, Name: m.Name}]
+	return tree.Text(desired, "metadata", "annotations", v1beta1.AnnotationLeaving) != ""
 }
 
 func without(ms []*machine, out *machine) []*machine {

@@ -193,6 +193,8 @@ func (v *view) obstacle(t Truth) string {
 		return "the request cannot be read"
 	case slices.ContainsFunc(v.all, func(m *machine) bool { return m.Hold() != "" }):
 		return "a machine is held"
+	case slices.ContainsFunc(v.all, v.unreachable):
+		return "a machine's provider has no usable credential"
 	case empty:
 		// A pool can always shrink.
 		return ""
@@ -217,6 +219,13 @@ func (v *view) obstacle(t Truth) string {
 		}
 	}
 	return ""
+}
+
+// unreachable reports whether Unbounded lacks the one credential with which to
+// finish the machine's launch or release.
+func (v *view) unreachable(m *machine) bool {
+	s := m.Status.Snapshot
+	return s != nil && (m.Phase == fleet.Launching || m.Phase == fleet.Releasing) && len(v.credentialsFor(s.SiteName, s.Provider)) != 1
 }
 
 // limited reports whether a limit or a cap could refuse the next launch.

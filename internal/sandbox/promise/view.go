@@ -238,13 +238,17 @@ func (c *candidate) domain(key string) string {
 	return fleet.Domain(key, c.class.Name, c.class.Spec.SiteRef.Name, c.class.Spec.Provider, &c.Offering)
 }
 
+func (v *view) credentialsFor(site, provider string) []*api.MachineOperationCredential {
+	return slices.DeleteFunc(slices.Clone(v.credentials), func(c *api.MachineOperationCredential) bool {
+		return c.Spec.SiteName != site || c.Spec.Provider != provider
+	})
+}
+
 // candidates are in no particular order.
 func (v *view) candidates() []candidate {
 	var all []candidate
 	for _, class := range v.classes {
-		matching := slices.DeleteFunc(slices.Clone(v.credentials), func(c *api.MachineOperationCredential) bool {
-			return c.Spec.SiteName != class.Spec.SiteRef.Name || c.Spec.Provider != class.Spec.Provider
-		})
+		matching := v.credentialsFor(class.Spec.SiteRef.Name, class.Spec.Provider)
 		if !v.selects(class) || !classReady(class) || len(matching) != 1 || or(class.Status.Credential, api.Ref{}).UID != string(matching[0].UID) {
 			continue
 		}
