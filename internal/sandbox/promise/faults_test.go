@@ -78,9 +78,11 @@ func forgetsWhenUnanswered(req *request, rsp *response) {
 	}
 }
 
-func takesNoSizeForZero(req *request) {
-	if xr := req.GetObserved().GetComposite(); tree.Get(xr.GetResource(), "spec", "replicas") == nil {
-		xr.Resource = tree.With(xr.GetResource(), structpb.NewNumberValue(0), "spec", "replicas")
+func takingNoSizeFor(replicas float64) func(*request) {
+	return func(req *request) {
+		if xr := req.GetObserved().GetComposite(); tree.Get(xr.GetResource(), "spec", "replicas") == nil {
+			xr.Resource = tree.With(xr.GetResource(), structpb.NewNumberValue(replicas), "spec", "replicas")
+		}
 	}
 }
 
@@ -142,5 +144,31 @@ func operatingAtFour(t *testing.T, entry string) crossplane.Function {
 			return faulty(ctx, req)
 		}
 		return sound(ctx, req)
+	}
+}
+
+// remakesOperations drops an operation once it is complete, and then desires it
+// again, as a pass might that saw it in a stale cache.
+func remakesOperations() crossplane.Function {
+	dropped := map[string]*fnv1.Resource{}
+	return miswriting(func(req *request, rsp *response) {
+		desired, observed := rsp.GetDesired().GetResources(), req.GetObserved().GetResources()
+		for name, r := range dropped {
+			desired[name] = r
+		}
+		for name, r := range desired {
+			if tree.Text(observed[name].GetResource(), "status", "phase") == "Complete" {
+				dropped[name] = r
+				delete(desired, name)
+			}
+		}
+	})
+}
+
+func editsOperations(req *request, rsp *response) {
+	for name, r := range rsp.GetDesired().GetResources() {
+		if tree.Text(req.GetObserved().GetResources()[name].GetResource(), "kind") == "MachineOperation" {
+			r.Resource = tree.With(r.GetResource(), structpb.NewNumberValue(3600), "spec", "ttlSecondsAfterFinished")
+		}
 	}
 }

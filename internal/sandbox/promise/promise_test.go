@@ -52,10 +52,14 @@ func TestChecksCanFail(t *testing.T) {
 		},
 		"TakesNoSizeForZero": {
 			steps:  `{edit: {replicas: null}}`,
-			faulty: misreading(takesNoSizeForZero), promise: promise.NoSurpriseLoss, rule: "blind",
+			faulty: misreading(takingNoSizeFor(0)), promise: promise.NoSurpriseLoss, rule: "blind",
 		},
 		"ChangesASpec": {
 			faulty: editingAllocations(onceMade, structpb.NewStringValue("other"), "spec", "classRef", "name"), promise: promise.NoRejectedWrite, rule: "refused",
+		},
+		"ChangesASpecThatIsNotImmutable": {
+			steps:  reboot,
+			faulty: miswriting(editsOperations), promise: promise.NoRejectedWrite, rule: "changed",
 		},
 		"EchoesAForeignLabel": {
 			faulty: editingAllocations(always, structpb.NewStringValue("red"), "metadata", "labels", "team"), promise: promise.NoRejectedWrite, rule: "echo",
@@ -63,6 +67,10 @@ func TestChecksCanFail(t *testing.T) {
 		"SurgesTooFar": {
 			steps:  newImage,
 			faulty: assuming(t, `disruption: {maxSurge: 2}`), promise: promise.NoOvershoot, rule: "size",
+		},
+		"MakesUpASize": {
+			steps:  `{edit: {replicas: null}}`,
+			faulty: misreading(takingNoSizeFor(4)), promise: promise.NoOvershoot, rule: "unreadable",
 		},
 		"IgnoresThePlatformLimit": {
 			input:  `limits: {maxReplicas: 2}`,
@@ -120,6 +128,10 @@ func TestChecksCanFail(t *testing.T) {
 		"RunsAnOperationTwice": {
 			steps:  reboot,
 			faulty: miswriting(asksTwice), promise: promise.AtMostOnce, rule: "operation",
+		},
+		"RebootsForRepairTwice": {
+			steps:  `{break: {fault: Dead, first: 1}}`,
+			faulty: remakesOperations(), promise: promise.AtMostOnce, rule: "reboot",
 		},
 		"WritesTheTimeIntoTheStatus": {
 			faulty: miswriting(reportsTheTime), promise: promise.Quiet, rule: "restless",
