@@ -114,7 +114,7 @@ func Serve(ctx context.Context, listener net.Listener, fn fnv1.FunctionRunnerSer
 	o = o.withDefaults()
 	for _, l := range []net.Listener{listener, o.Metrics, o.Health} {
 		if l != nil {
-			defer l.Close() //nolint:errcheck // Its server has closed it already, unless it never started.
+			defer l.Close()
 		}
 	}
 	creds, err := transport(o)
@@ -154,7 +154,7 @@ func Serve(ctx context.Context, listener net.Listener, fn fnv1.FunctionRunnerSer
 		o.Log.Info("Stopping")
 		health.Shutdown()
 		// Probes and scrapes are answered for as long as calls are.
-		defer scrapes.Close() //nolint:errcheck // Nothing is left to do about it.
+		defer scrapes.Close()
 		defer probes.Stop()
 		return drain(calls, o.StopTimeout)
 	})
