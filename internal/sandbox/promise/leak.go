@@ -70,6 +70,7 @@ func (c *Checker) checkReleases(v *view) {
 		switch {
 		case m.Host == nil || m.Host.Drained:
 		case m.node == nil && m.seen != nil && m.seen.Status.NodeRef == nil: // It never registered.
+		case m.node == nil && m.remade: // Nor has it, as far as the pass can see.
 		case v.drain.Mode == v1beta1.DrainModeNone:
 		case v.drain.Mode == v1beta1.DrainModeExternal && m.flagged(v1beta1.AnnotationDrained):
 		case v.drain.ForceAfter != "" && waited >= duration(v.drain.ForceAfter, 0):

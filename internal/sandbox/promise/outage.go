@@ -27,7 +27,8 @@ func (c *Checker) noteSickness(v *view) {
 		if _, ok := c.firstReady[m.UID]; !ok && v.pass.Err == nil && m.seen != nil && fleet.Fit(m.seen, m.node) {
 			c.firstReady[m.UID] = v.now
 		}
-		if v.pass.Err == nil && v.looksReady(m) && !c.unproven(v, m) {
+		// Until a lag has passed, a stale pass may erase that the machine was ready.
+		if v.pass.Err == nil && v.looksReady(m) && !c.unproven(v, m) && v.now.Sub(c.firstReady[m.UID]) > duration(v.disruption.MinReady, 0)+crossplane.MaxLag {
 			c.proven[m.UID] = true
 		}
 		tolerance, sick := v.diagnose(m)
@@ -75,7 +76,7 @@ func (c *Checker) repairable(v *view, m *machine) bool {
 // began to remove.
 func (c *Checker) checkRemovals(v *view) {
 	removed := v.where(func(m *machine) bool {
-		return m.was != nil && m.was.Staying() && !m.Staying() && !lost(m.seen) && !lost(m.was.MachineAllocation)
+		return m.was != nil && m.was.Staying() && !m.Staying() && !m.remade && !lost(m.seen) && !lost(m.was.MachineAllocation)
 	})
 	if len(removed) == 0 {
 		return

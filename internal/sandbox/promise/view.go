@@ -41,6 +41,9 @@ type machine struct {
 	// seen and node are what the pass was shown. Either may be nil.
 	seen *api.MachineAllocation
 	node *api.Node
+	// remade is set when the pass was shown an earlier allocation of this name, which
+	// someone had released or deleted. It cannot tell the two apart.
+	remade bool
 }
 
 func (c *Checker) view(p *crossplane.Pass, before, after *fleet.Fleet) *view {
@@ -55,6 +58,8 @@ func (c *Checker) view(p *crossplane.Pass, before, after *fleet.Fleet) *view {
 		m := &machine{Machine: truth, was: before.Same(truth)}
 		if a := crossplane.As[api.MachineAllocation](p.Seen[crossplane.Key{Kind: kindAllocation, Name: m.Name}]); a != nil && a.UID == m.UID {
 			m.seen = a
+		} else {
+			m.remade = lost(a) && c.foreign[m.Name]
 		}
 		if m.Host != nil {
 			m.node = crossplane.As[api.Node](p.Seen[crossplane.Key{Kind: kindNode, Name: m.Host.Name}])
