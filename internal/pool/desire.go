@@ -29,7 +29,7 @@ func (p *planner) desire() {
 	for _, seen := range p.Operations {
 		o := seen.Object
 		wanted := p.wanted[&o.Meta] && !p.dropping(&o.Meta) && !o.Meta.Deleting()
-		if wanted || p.dispose(&o.Meta, seen.Referenced, seen.Listed, operationLinger) {
+		if wanted || p.dispose(&o.Meta, seen.Referenced, seen.Listed, stampOf(completedAt(o).Add(operationLinger))) {
 			p.plan.Operations = append(p.plan.Operations, repeatOperation(o))
 		}
 	}

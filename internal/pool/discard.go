@@ -11,12 +11,17 @@ import (
 // that is no longer of use is desired once more, and entered in memory. A pass
 // that reads the entry has the reference too. It drops the object, and no later
 // pass desires it.
+//
+// That holds only if the passes in between decided the same. So what must never
+// be made again, a completed MachineOperation, is discarded on sight, and stays
+// until a time that follows from the object alone.
 
 const (
-	// maxDiscards bounds the composite's size. Other objects wait their turn.
+	// maxDiscards bounds the composite's size. Other objects wait their turn,
+	// except operations, which have a bound of their own.
 	maxDiscards = 200
-	// operationLinger is how long a MachineOperation stays after the decision
-	// to drop it, so that every pass has seen that it ran.
+	// operationLinger is how long a MachineOperation stays after it has finished,
+	// so that every pass has seen that it ran.
 	operationLinger = 2 * CacheLag
 	// strayTimeout is how long an object may outlive its reference before we
 	// conclude that Crossplane lost that reference and deleted nothing.
@@ -44,10 +49,11 @@ func (p *planner) dropping(m *unbounded.Meta) bool {
 }
 
 // dispose moves an object that is of no more use toward deletion, and reports
-// whether it must be desired in this pass.
-func (p *planner) dispose(m *unbounded.Meta, referenced, listed bool, linger time.Duration) (desired bool) {
+// whether it must be desired in this pass. Only operations give a time to stay
+// until.
+func (p *planner) dispose(m *unbounded.Meta, referenced, listed bool, after stamp) (desired bool) {
 	if p.memoryState == memoryPruned {
-		return referenced && !m.Deleting() && !p.passed(m.CreationTimestamp.Add(linger))
+		return referenced && !m.Deleting() && !p.passed(after.time())
 	}
 	key := discardKey(m)
 	d, decided := p.recalled.Discards[key]
@@ -56,11 +62,8 @@ func (p *planner) dispose(m *unbounded.Meta, referenced, listed bool, linger tim
 	}
 	if !decided {
 		p.soon()
-		if listed && len(p.memory.Discards) < maxDiscards {
-			if linger > 0 {
-				d.After = stampOf(p.Now.Add(linger))
-			}
-			p.memory.Discards[key] = d
+		if listed && (after != 0 || len(p.memory.Discards) < maxDiscards) {
+			p.memory.Discards[key] = discard{After: after}
 		}
 		return true
 	}

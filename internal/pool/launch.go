@@ -26,7 +26,7 @@ func (p *planner) launch() {
 		p.soon()
 	}
 	// Every pass that reads one memory must launch the same machines.
-	blocked := p.replay() || p.unrecorded != nil
+	blocked := p.replay() || p.unrecorded != nil || slices.ContainsFunc(p.machines, p.unmeasured)
 
 	have := p.where(p.serves)
 	p.findings.problem = p.problem(have, 0)
@@ -58,6 +58,15 @@ func (p *planner) launch() {
 			p.improve(have)
 		}
 	}
+}
+
+// unmeasured reports whether a new machine's share of a capacity is unknown,
+// since its offering went before its snapshot came into view.
+func (p *planner) unmeasured(m *machine) bool {
+	if _, counting := p.target[placement.Machines]; counting || !m.staying() || m.Object.Status.Snapshot != nil || p.catalog.Lookup(m.offer.Key) != nil {
+		return false
+	}
+	return m.launching || !p.passed(m.Object.Meta.CreationTimestamp.Add(2*CacheLag))
 }
 
 // serves reports whether the machine counts toward the size for good.

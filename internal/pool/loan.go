@@ -19,6 +19,9 @@ type loan struct {
 	Drain task `json:"drain,omitempty"`
 	// External is set once an External drain has been asked for.
 	External bool `json:"external,omitempty"`
+	// Started is when its MachineOperation was made, which may go before the
+	// machine has recovered.
+	Started stamp `json:"started,omitempty"`
 	// Ending is since when the operation has had no use for the machine.
 	Ending stamp `json:"ending,omitempty"`
 }

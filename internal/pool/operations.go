@@ -137,7 +137,7 @@ func (p *planner) watchRun(c *campaign, m *machine) bool {
 		p.wanted[&o.Meta] = c.live()
 	case !o.PickedUp() && (!c.live() || roundOf(o) < c.Round):
 		// It has not started, and so can still be called off.
-	case !p.overtime(c, o):
+	case !p.overtime(c, stampOf(o.Meta.CreationTimestamp)):
 		p.wanted[&o.Meta] = true
 		p.occupy(c, m, reasonRunning)
 		m.exposed = true
@@ -151,23 +151,28 @@ func (p *planner) watchRun(c *campaign, m *machine) bool {
 	return true
 }
 
-func (p *planner) overtime(c *campaign, o *unbounded.Operation) bool {
-	return p.passed(max(stampOf(o.Meta.CreationTimestamp), c.Resumed).plus(c.timeout()))
+func (p *planner) overtime(c *campaign, started stamp) bool {
+	return p.passed(max(started, c.Resumed).plus(c.timeout()))
 }
 
 // watchRecovery waits for the machine to be ready after its operation.
 func (p *planner) watchRecovery(c *campaign, m *machine) {
-	o := c.operation(m).Object
+	o, started, attempt := c.operation(m).Object, cmp.Or(m.record.Loan.Started, stampOf(p.Now)), c.Attempt
+	if o != nil {
+		started = stampOf(o.Meta.CreationTimestamp)
+	}
+	if c.live() {
+		attempt = c.entry.Attempt
+	}
 	switch {
-	case o == nil || (m.ready && p.shown(m, o)):
+	case m.ready && (o == nil || p.shown(m, o)):
 		c.Completed++
-	case m.ready || m.reason == reasonMinReady || !p.overtime(c, o):
-		p.wanted[&o.Meta] = true
+	case m.ready || m.reason == reasonMinReady || !p.overtime(c, started):
 		p.occupy(c, m, reasonRecovering)
-		m.exposed = true
+		m.exposed, m.record.Loan.Started = true, started
 		return
 	default:
-		p.fail(c, m, number(&o.Meta, v1beta1.AnnotationAttempt), "the Node was not ready again within the timeout")
+		p.fail(c, m, attempt, "the Node was not ready again within the timeout")
 	}
 	c.Recovering.remove(m.seq)
 }

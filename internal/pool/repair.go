@@ -26,6 +26,9 @@ type reboot struct {
 	Try int `json:"try"`
 	// At is when, by the operation's own clock once it has been seen.
 	At stamp `json:"at"`
+	// Done is when the operation finished, and Failed how. It goes soon after.
+	Done   stamp `json:"done,omitempty"`
+	Failed bool  `json:"failed,omitempty"`
 	// Open is set until the machine has recovered.
 	Open bool `json:"open,omitempty"`
 }
@@ -160,7 +163,7 @@ func (m *machine) rebootOperation() *unbounded.Operation {
 	return latest
 }
 
-// followReboot keeps the reboot's operation until the machine has recovered.
+// followReboot counts the machine as down until it has recovered.
 func (p *planner) followReboot(m *machine) {
 	r, o := &m.record.Reboot, m.rebootOperation()
 	if o != nil && roundOf(o) > r.Try {
@@ -176,10 +179,13 @@ func (p *planner) followReboot(m *machine) {
 	if o != nil && !o.Meta.CreationTimestamp.IsZero() {
 		r.At = stampOf(o.Meta.CreationTimestamp)
 	}
+	if o != nil && o.Finished() {
+		r.Done, r.Failed = stampOf(completedAt(o)), o.Status.Phase == unbounded.PhaseFailed
+	}
 	if !r.Open {
 		return
 	}
-	unseen := o == nil && !p.passed(r.At.plus(CacheLag))
+	unseen := o == nil && r.Done == 0 && !p.passed(r.At.plus(CacheLag))
 	if len(m.record.Unhealthy) == 0 && !unseen {
 		r.Open = false
 		p.events.add(eventRecovered, false, "", m.name)
@@ -190,7 +196,7 @@ func (p *planner) followReboot(m *machine) {
 	m.explain(reasonRebooting, m.overdue)
 	switch {
 	case o != nil:
-		p.wanted[&o.Meta] = true
+		p.wanted[&o.Meta] = !o.Finished()
 	case unseen && m.sick():
 		try := strconv.Itoa(r.Try)
 		p.plan.Operations = append(p.plan.Operations, unbounded.Operation{
@@ -208,15 +214,15 @@ func (p *planner) followReboot(m *machine) {
 func (p *planner) rebootFailure(m *machine) string {
 	r, o := m.record.Reboot, m.rebootOperation()
 	switch {
+	case r.Failed:
+		return "its reboot failed"
+	case r.Done != 0:
+		if p.passed(r.Done.plus(rebootPatience)) {
+			return "a reboot did not help"
+		}
 	case o == nil || roundOf(o) != r.Try || !o.PickedUp():
 		if p.passed(r.At.plus(rebootPickup)) {
 			return "nothing picked up its reboot"
-		}
-	case o.Status.Phase == unbounded.PhaseFailed:
-		return "its reboot failed"
-	case o.Status.Phase == unbounded.PhaseComplete:
-		if p.passed(completedAt(o).Add(rebootPatience)) {
-			return "a reboot did not help"
 		}
 	case p.passed(r.At.plus(rebootPatience)):
 		return "its reboot did not finish"

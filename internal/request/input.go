@@ -39,9 +39,9 @@ type Input struct {
 	StatusPath     []string
 
 	defaults *structpb.Struct
-	// defaultFaults have been reported under input.defaults, and are not
-	// reported again under the request's path.
-	defaultFaults field.ErrorList
+	// defaultFaults, by path and text, have been reported under input.defaults,
+	// and are not reported again under the request's path.
+	defaultFaults map[[2]string]bool
 	maxReplicas   *int
 	caps          []placement.Money
 	drainJob      v1beta1.DrainJob
@@ -91,7 +91,10 @@ func ReadInput(s *structpb.Struct) (*Input, field.ErrorList) {
 		c.faults = append(c.faults, slices.DeleteFunc(d.faults, func(e *field.Error) bool { return e.Type == field.ErrorTypeRequired })...)
 	}
 	errs := c.all()
-	in.defaultFaults = errs
+	in.defaultFaults = make(map[[2]string]bool, len(errs))
+	for _, e := range errs {
+		in.defaultFaults[[2]string{e.Field, e.ErrorBody()}] = true
+	}
 	return in, errs
 }
 

@@ -59,7 +59,7 @@ func (in *Input) ReadSpec(v *structpb.Value, path *field.Path, exclusive bool) (
 
 	inherited := func(e *field.Error) bool {
 		there := defaultsPath.String() + strings.TrimPrefix(e.Field, path.String())
-		return slices.ContainsFunc(in.defaultFaults, func(d *field.Error) bool { return d.Field == there && d.ErrorBody() == e.ErrorBody() })
+		return in.defaultFaults[[2]string{there, e.ErrorBody()}]
 	}
 	return spec, slices.DeleteFunc(c.all(), inherited)
 }
