@@ -42,7 +42,7 @@ func (n needs) byName(k kind, name string) string {
 	return key
 }
 
-func (n needs) byLabels(k kind, match map[string]string) string {
+func (n needs) byLabels(k kind, match map[string]string) {
 	key := "every " + k.name
 	if len(match) > 0 {
 		key += " with " + labels.Set(match).String()
@@ -51,7 +51,6 @@ func (n needs) byLabels(k kind, match map[string]string) string {
 		ApiVersion: k.apiVersion, Kind: k.name,
 		Match: &fnv1.ResourceSelector_MatchLabels{MatchLabels: &fnv1.MatchLabels{Labels: match}},
 	}
-	return key
 }
 
 // requirements asks in one form only. Asking Crossplane 2.4 in the old one
@@ -60,7 +59,7 @@ func (n needs) requirements(req *fnv1.RunFunctionRequest) *fnv1.Requirements {
 	if slices.Contains(req.GetMeta().GetCapabilities(), fnv1.Capability_CAPABILITY_REQUIRED_RESOURCES) {
 		return &fnv1.Requirements{Resources: n}
 	}
-	return &fnv1.Requirements{ExtraResources: n} //nolint:staticcheck // Crossplane 1.x knows no other.
+	return &fnv1.Requirements{ExtraResources: n}
 }
 
 // answer returns the objects that Crossplane found for a key, and whether it has
