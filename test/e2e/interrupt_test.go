@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -10,8 +11,13 @@ import (
 	"github.com/function-machines/function-machines/test/e2e/controlplane"
 )
 
-// interruption is the message of a write that a test has had refused.
-const interruption = "interrupted by the test"
+const (
+	// interruption is the message of a write that a test has had refused.
+	interruption = "interrupted by the test"
+	// unobservable is Crossplane's complaint about a Node that it refers to and
+	// has not annotated.
+	unobservable = `composed resource without required "crossplane.io/composition-resource-name" annotation`
+)
 
 // A refused write ends Crossplane's pass, as a crash at that point would.
 const refuseAdoption = `
@@ -44,23 +50,36 @@ func (e *env) interruptAdoption(name, drainMode string) *pool {
 	})
 	p.scale(1)
 	e.await("the interruption", func() error {
-		if message := p.status().conditions.Get("Synced").Message; !strings.Contains(message, interruption) && !strings.Contains(message, "composition-resource-name") {
-			return fmt.Errorf("Synced says %q", message)
+		refused, err := e.cp.Requests(func(r *controlplane.Request) bool {
+			return r.IsApply() && strings.Contains(r.Response.Message, "'"+p.id+"'")
+		})
+		if err == nil && len(refused) == 0 {
+			return errors.New("no write has been refused")
 		}
-		return nil
+		return err
 	})
 	e.kubectl("delete", "validatingadmissionpolicybinding/"+p.id, "validatingadmissionpolicy/"+p.id)
 	return p
 }
 
+// The drain Job has annotated the Node, so Crossplane carries on.
 func testInterruptedCleanUp(e *env) {
 	p := e.interruptAdoption("interrupted", "Job")
 	p.awaitSettled(1)
 	p.remove()
 }
 
+// With no drain Job, Crossplane no longer calls the function. The runbook's
+// remedy is to delete the Node.
 func testInterruptedCleanUpWithoutDrain(e *env) {
 	p := e.interruptAdoption("interrupted-bare", "None")
+	e.await("Crossplane's complaint", func() error {
+		if message := p.status().conditions.Get("Synced").Message; !strings.Contains(message, unobservable) {
+			return fmt.Errorf("its Synced condition says %q", message)
+		}
+		return nil
+	})
+	e.kubectl("delete", "node", e.kubectl("get", p.ref(), `--output=jsonpath={.spec.crossplane.resourceRefs[?(@.kind=="Node")].name}`))
 	p.awaitSettled(1)
 	p.remove()
 }

@@ -61,7 +61,6 @@ func testMonitoring(e *env) {
 	rbac := filepath.Join(checkout, "deploy/monitoring/rbac.yaml")
 	e.kubectl("create", "serviceaccount", "kube-state-metrics", "--namespace=kube-system")
 	e.kubectl("apply", "--filename", rbac)
-	defer e.kubectl("delete", "--filename", rbac)
 	kubeconfig, err := e.cp.KubeconfigOf("kube-system", "kube-state-metrics")
 	e.must(err)
 	exporter, err := e.cp.Start("kube-state-metrics", nil, "kube-state-metrics", "--kubeconfig="+kubeconfig,

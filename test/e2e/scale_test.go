@@ -67,7 +67,7 @@ func (e *env) measure(name string, pools, size int) {
 	}
 
 	f.phase("up", func() { f.resize(size) })
-	f.phase("quiet", f.expectQuiet)
+	f.expectQuiet()
 	f.phase("down", func() { f.resize(0) })
 
 	e.expect("hosts launched", size, len(f.pools[0].hosts()))
