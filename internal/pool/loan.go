@@ -92,7 +92,8 @@ func (p *planner) giveBack() {
 		if !m.staying() || l.Operation == "" {
 			continue
 		}
-		if m.operating {
+		// A Node that is about to leave is not opened to pods first.
+		if m.operating || (m.taken && len(m.tasks(taskUncordon)) == 0) {
 			p.keepDrain(m)
 			continue
 		}

@@ -180,6 +180,8 @@ func (p *planner) followReboot(m *machine) {
 		r.At = stampOf(o.Meta.CreationTimestamp)
 	}
 	if o != nil && o.Finished() {
+		// It stays until the record has been read back, or a pass could see neither.
+		p.wanted[&o.Meta] = r.Done == 0
 		r.Done, r.Failed = stampOf(completedAt(o)), o.Status.Phase == unbounded.PhaseFailed
 	}
 	if !r.Open {
@@ -196,7 +198,7 @@ func (p *planner) followReboot(m *machine) {
 	m.explain(reasonRebooting, m.overdue)
 	switch {
 	case o != nil:
-		p.wanted[&o.Meta] = !o.Finished()
+		p.wanted[&o.Meta] = p.wanted[&o.Meta] || !o.Finished()
 	case unseen && m.sick():
 		try := strconv.Itoa(r.Try)
 		p.plan.Operations = append(p.plan.Operations, unbounded.Operation{
