@@ -178,7 +178,12 @@ func (p *planner) timeOut() {
 		if !m.staying() || m.record.Joined || m.reason == reasonMinReady || created.IsZero() {
 			continue
 		}
-		if p.passed(created.Add(p.Spec.ReadyTimeout)) {
+		switch {
+		case !p.passed(created.Add(p.Spec.ReadyTimeout)):
+		case m.nodeName() == "":
+			// It takes no Node down, and every pass sees the same deadline.
+			p.depart(m, CauseReadyTimeout, m.reason)
+		default:
 			p.retire(m, CauseReadyTimeout, m.reason)
 		}
 	}
