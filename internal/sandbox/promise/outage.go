@@ -27,8 +27,8 @@ func (c *Checker) noteSickness(v *view) {
 		if _, ok := c.firstReady[m.UID]; !ok && v.pass.Err == nil && m.seen != nil && fleet.Fit(m.seen, m.node) {
 			c.firstReady[m.UID] = v.now
 		}
-		// Until a lag has passed, a stale pass may erase that the machine was ready.
-		if v.pass.Err == nil && v.looksReady(m) && !c.unproven(v, m) && v.now.Sub(c.firstReady[m.UID]) > duration(v.disruption.MinReady, 0)+crossplane.MaxLag {
+		// Stale passes may start minReady a lag late, and erase its end for another.
+		if v.pass.Err == nil && v.looksReady(m) && !c.unproven(v, m) && v.now.Sub(c.firstReady[m.UID]) > duration(v.disruption.MinReady, 0)+2*crossplane.MaxLag {
 			c.proven[m.UID] = true
 		}
 		tolerance, sick := v.diagnose(m)

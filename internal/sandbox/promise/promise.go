@@ -63,7 +63,7 @@ type Checker struct {
 	unlucky bool
 	// firstReady is when a pass first saw each machine fit for work.
 	firstReady map[types.UID]time.Time
-	// proven holds the machines that a pass saw ready for minReady and a lag more.
+	// proven holds the machines that a pass saw ready for minReady and two lags more.
 	proven   map[types.UID]bool
 	rebooted map[types.UID]bool
 
