@@ -191,7 +191,9 @@ func (e *env) expectNothingRejected() {
 	rejected, err := e.cp.Requests(func(r *controlplane.Request) bool {
 		if r.IsApply() {
 			applies++
-			return r.Response.Code >= http.StatusBadRequest && !strings.Contains(r.Response.Message, interruption)
+			// A busy API server asks for a retry, which is no verdict on the write.
+			return r.Response.Code >= http.StatusBadRequest && r.Response.Code != http.StatusTooManyRequests &&
+				!strings.Contains(r.Response.Message, interruption)
 		}
 		return r.User.Name == drainUser && r.Response.Code == http.StatusForbidden
 	})

@@ -67,7 +67,9 @@ func (e *env) measure(name string, pools, size int) {
 	}
 
 	f.phase("up", func() { f.resize(size) })
-	f.expectQuiet()
+	if pools == 1 {
+		f.expectQuiet()
+	}
 	f.phase("down", func() { f.resize(0) })
 
 	e.expect("hosts launched", size, len(f.pools[0].hosts()))

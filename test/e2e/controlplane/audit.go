@@ -4,11 +4,14 @@ package controlplane
 
 import (
 	"bufio"
-	"bytes"
+	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -60,28 +63,48 @@ func (r *Request) String() string {
 	return fmt.Sprintf("%s: %s %s: %d %s", r.User.Name, r.Verb, r.URI, r.Response.Code, r.Response.Message)
 }
 
+// An audit is as much of the audit log as has been read.
+type audit struct {
+	mu       sync.Mutex
+	offset   int64
+	requests []*Request
+}
+
 // Requests returns the audit log's requests that keep accepts, oldest first.
 func (c *ControlPlane) Requests(keep func(*Request) bool) ([]*Request, error) {
-	log, err := os.Open(c.Path(auditLog))
-	if err != nil {
-		return nil, err
+	c.audit.mu.Lock()
+	defer c.audit.mu.Unlock()
+	if err := c.audit.catchUp(c.Path(auditLog)); err != nil {
+		return nil, fmt.Errorf("cannot read the audit log: %w", err)
 	}
-	defer log.Close()
-
 	var kept []*Request
-	lines := bufio.NewReader(log)
-	for {
-		// The last line may be half written.
-		line, _ := lines.ReadBytes('\n')
-		if !bytes.HasSuffix(line, []byte("\n")) {
-			return kept, nil
-		}
-		r := &Request{}
-		if err := json.Unmarshal(line, r); err != nil {
-			return nil, fmt.Errorf("cannot read the audit log: %w", err)
-		}
+	for _, r := range c.audit.requests {
 		if keep(r) {
 			kept = append(kept, r)
 		}
+	}
+	return kept, nil
+}
+
+func (a *audit) catchUp(path string) error {
+	log, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	if _, err := log.Seek(a.offset, io.SeekStart); err != nil {
+		return err
+	}
+	for lines := bufio.NewReader(log); ; {
+		line, err := lines.ReadBytes('\n')
+		if errors.Is(err, io.EOF) {
+			// The last line may be half written.
+			return nil
+		}
+		r := &Request{}
+		if err := cmp.Or(err, json.Unmarshal(line, r)); err != nil {
+			return err
+		}
+		a.requests, a.offset = append(a.requests, r), a.offset+int64(len(line))
 	}
 }

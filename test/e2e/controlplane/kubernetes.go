@@ -39,6 +39,7 @@ type ControlPlane struct {
 
 	dir         string
 	controllers *Process
+	audit       audit
 
 	mu        sync.Mutex
 	processes []*Process
