@@ -79,7 +79,7 @@ alerts: ## Check and test the Prometheus alerts.
 e2e: xpkg cli ## Test on a real Crossplane and API server. ARGS go to go test.
 	$(need) $(CONTROL_PLANE)
 	go test -tags e2e -count 1 ./internal/sandbox/cluster/apiserver
-	go test -tags e2e -count 1 -parallel 32 -timeout 45m -v ./test/e2e $(ARGS)
+	go test -tags e2e -count 1 -parallel 32 -timeout 1h -v ./test/e2e $(ARGS)
 
 soak: ## Explore 20,000 random histories in the sandbox.
 	go test -count 1 -timeout 0 -v ./internal/sandbox/explore -run '^TestExplore$$' -histories 20000

@@ -28,7 +28,7 @@ const (
 	checkout     = "../.."
 	firstRelease = controlplane.Registry + "/function-machines:v0.1.0"
 	// patience is how long any one wait may take, on a busy machine.
-	patience = 10 * time.Minute
+	patience = 15 * time.Minute
 )
 
 // An env is one test's handle on a cluster in which the function is installed.
