@@ -1,6 +1,7 @@
 package pool
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -34,7 +35,7 @@ func (p *planner) launch() {
 	if short && !blocked && !p.full() {
 		p.findings.problem.Room = min(p.room(), p.ramp())
 	}
-	p.findings.choice = placement.Choose(p.findings.problem)
+	p.findings.choice = p.buy(p.findings.problem)
 	// Without memory, a refused size cannot be told from a surge above it.
 	adrift := p.findings.tooLarge && p.memoryState == memoryPruned
 	stuffed := p.fitting <= len(have)
@@ -58,6 +59,22 @@ func (p *planner) launch() {
 			p.improve(have)
 		}
 	}
+}
+
+// buy chooses what to launch, the largest machines first. A stale pass that wants
+// more than an earlier one did then reuses its names for machines no smaller, and
+// does not add large ones on top of those that it cannot see.
+func (p *planner) buy(problem placement.Problem) placement.Choice {
+	c, resources := placement.Choose(problem), slices.Sorted(maps.Keys(p.target))
+	slices.SortStableFunc(c.Launch, func(a, b *placement.Offer) int {
+		for _, name := range resources {
+			if order := cmp.Compare(b.Allocatable[name], a.Allocatable[name]); order != 0 {
+				return order
+			}
+		}
+		return 0
+	})
+	return c
 }
 
 // unmeasured reports whether a new machine's share of a capacity is unknown,

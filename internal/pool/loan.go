@@ -48,7 +48,10 @@ func (p *planner) recoverLoan(m *machine) {
 	for _, j := range m.tasks(taskDrain) {
 		undone := func(u *kube.Job) bool { return tryOf(u) > tryOf(j) && u.Complete() }
 		if !p.spent(j) && !slices.ContainsFunc(m.tasks(taskUncordon), undone) {
-			l.Operation, l.Drain = cmp.Or(l.Operation, j.Meta.Annotations[v1beta1.AnnotationOperation]), taskDrain
+			if id := j.Meta.Annotations[v1beta1.AnnotationOperation]; l.Operation == "" || (l.Ending != 0 && l.Operation != id) {
+				*l = loan{Operation: id}
+			}
+			l.Drain = taskDrain
 		}
 	}
 	if l.Operation != "" {
@@ -143,7 +146,9 @@ func (p *planner) restored(m *machine) bool {
 		return false
 	}
 
-	if l.Drain == taskDrain && m.node != nil && !p.runJob(m, taskUncordon, l.Operation) {
+	// Another pass may have had it uncordoned, and cleared the Jobs away.
+	undone := m.node != nil && !m.node.Spec.Unschedulable && len(m.tasks(taskDrain)) == 0 && (ran || p.passed(l.Ending.plus(CacheLag)))
+	if l.Drain == taskDrain && m.node != nil && !undone && !p.runJob(m, taskUncordon, l.Operation) {
 		if len(p.history(m, taskUncordon, "").jobs) == 0 {
 			p.keepDrain(m)
 		}

@@ -179,10 +179,15 @@ func (p *planner) followReboot(m *machine) {
 	if o != nil && !o.Meta.CreationTimestamp.IsZero() {
 		r.At = stampOf(o.Meta.CreationTimestamp)
 	}
-	if o != nil && o.Finished() {
+	switch {
+	case o == nil:
+	case o.Finished():
 		// It stays until the record has been read back, or a pass could see neither.
 		p.wanted[&o.Meta] = r.Done == 0
 		r.Done, r.Failed = stampOf(completedAt(o)), o.Status.Phase == unbounded.PhaseFailed
+	case o.PickedUp():
+		// It is too late to call it off, even if the Node is back.
+		p.wanted[&o.Meta] = !p.passed(r.At.plus(rebootPatience))
 	}
 	if !r.Open {
 		return

@@ -57,7 +57,7 @@ func (p *planner) retrace(first int) {
 	if earlier.full() {
 		return
 	}
-	chosen := placement.Choose(earlier.problem(earlier.where(p.serves), min(earlier.room(), earlier.ramp()))).Launch
+	chosen := p.buy(earlier.problem(earlier.where(p.serves), min(earlier.room(), earlier.ramp()))).Launch
 	for i, o := range chosen {
 		if m := p.bySeq[first+i]; m != nil && m.offer.Key != o.Key {
 			// Something has changed since, so the rest cannot be known.

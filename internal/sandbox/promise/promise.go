@@ -72,6 +72,7 @@ type Checker struct {
 	started  map[types.UID]bool
 	// restless counts the passes that wrote since anyone else did.
 	restless     int
+	wasOpen      bool
 	lastRestless time.Time
 	// chatter is the last pass that wrote, or emitted nothing. Chattered is set if
 	// the last pass of all emitted an event.

@@ -26,6 +26,10 @@ func (c *Checker) checkQuiet(v *view) {
 	// A pass that cannot yet see the last change only makes the same one again.
 	informed := !slices.ContainsFunc(slices.Collect(maps.Values(p.Behind)), func(behind time.Duration) bool { return behind >= p.At.Sub(c.lastRestless) })
 	if changed && informed && wantsChange(p) {
+		// A window that opens or closes is news, like an edit.
+		if open := v.open(v.now); open != c.wasOpen {
+			c.wasOpen, c.restless = open, 0
+		}
 		c.lastRestless = p.At
 		if c.restless++; c.restless == maxRestless {
 			c.failf(Quiet, "restless", "%d passes have written although nothing else changed; the last to %s", maxRestless, p.Writes[0].Key)
