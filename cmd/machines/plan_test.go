@@ -91,11 +91,7 @@ func TestPlanOfEveryExample(t *testing.T) {
 	for _, pool := range pools {
 		folder := filepath.Dir(pool)
 		t.Run(filepath.Base(folder), func(t *testing.T) {
-			args := []string{"plan", folder}
-			if _, err := os.Stat(filepath.Join(folder, "classes.yaml")); err != nil {
-				args = append(args, examples+"classes.yaml")
-			}
-			if out := succeeds(t, "", args...); !strings.Contains(out, ": launch ") || strings.Contains(out, " is False") {
+			if out := succeeds(t, "", "plan", folder); !strings.Contains(out, ": launch ") || strings.Contains(out, " is False") {
 				t.Errorf("want the whole pool launched, got:\n%s", out)
 			}
 		})
@@ -174,5 +170,23 @@ func TestOneBadPoolHidesNoOther(t *testing.T) {
 	got := machines(t, bad, "plan", "-", examples)
 	if got.Code != exitFailed || got.Out != examplePlan || !strings.Contains(got.Err, "stdin:7: spec.replicas") {
 		t.Errorf("got %+v", got)
+	}
+}
+
+// Without its MachineOperations, an export would show a running one as deleted.
+func TestPlanRefusesAnExportWithoutItsOperations(t *testing.T) {
+	export, err := os.ReadFile("../../internal/compose/testdata/upgrade/format-1/operation.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var half strings.Builder
+	for line := range strings.Lines(string(export)) {
+		if !strings.Contains(line, `"kind":"MachineOperation","metadata"`) {
+			half.WriteString(line)
+		}
+	}
+	succeeds(t, string(export), "plan", "-")
+	if got := machines(t, half.String(), "plan", "-"); got.Code == exitOK || !strings.Contains(got.Err, "has MachineOperations, but none") {
+		t.Errorf("want the export refused, got %+v", got)
 	}
 }

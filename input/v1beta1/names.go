@@ -80,3 +80,8 @@ const (
 	ConditionOperationsComplete = "OperationsComplete"
 	ConditionNeedsOperator      = "NeedsOperator"
 )
+
+// ConditionTypes lists those conditions, in the order in which they are returned.
+func ConditionTypes() []string {
+	return []string{ConditionCapacityAvailable, ConditionMachinesUpToDate, ConditionMachinesHealthy, ConditionOperationsComplete, ConditionNeedsOperator}
+}

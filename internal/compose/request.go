@@ -15,6 +15,7 @@ import (
 	"github.com/function-machines/function-machines/internal/pool"
 	"github.com/function-machines/function-machines/internal/request"
 	"github.com/function-machines/function-machines/internal/structs"
+	"github.com/function-machines/function-machines/internal/text"
 	"github.com/function-machines/function-machines/internal/unbounded"
 )
 
@@ -76,7 +77,7 @@ func (r *reading) checkComposite(req *fnv1.RunFunctionRequest) field.ErrorList {
 		meta.UID = noUID
 	}
 	if len(validation.IsDNS1123Subdomain(meta.Name)) > 0 {
-		errs = append(errs, field.Invalid(path.Child("name"), pool.Clip(meta.Name, 64),
+		errs = append(errs, field.Invalid(path.Child("name"), text.Clip(meta.Name, 64),
 			"must be lower-case letters, digits, - and ., since machines are named after it"))
 	}
 	if meta.Namespace != "" {
@@ -113,7 +114,7 @@ func (r *reading) readClock(context *structpb.Struct) field.ErrorList {
 	now, err := time.Parse(time.RFC3339, v.GetStringValue())
 	if err != nil {
 		return field.ErrorList{field.Invalid(field.NewPath("context").Key(v1beta1.ContextKeyNow),
-			pool.Clip(v.GetStringValue(), 64), "must be a time in RFC 3339, such as 2026-01-02T15:04:05Z")}
+			text.Clip(v.GetStringValue(), 64), "must be a time in RFC 3339, such as 2026-01-02T15:04:05Z")}
 	}
 	r.now = now
 	return nil

@@ -13,6 +13,7 @@ import (
 
 	"github.com/function-machines/function-machines/internal/pool"
 	"github.com/function-machines/function-machines/internal/structs"
+	"github.com/function-machines/function-machines/internal/text"
 	"github.com/function-machines/function-machines/internal/unbounded"
 )
 
@@ -39,7 +40,7 @@ func passOn(req *fnv1.RunFunctionRequest, ttl time.Duration, room int) *fnv1.Run
 func refuse(req *fnv1.RunFunctionRequest, errs field.ErrorList) *fnv1.RunFunctionResponse {
 	var faults []string
 	for _, err := range errs[:min(len(errs), maxFaults)] {
-		faults = append(faults, pool.Clip(err.Error(), maxFault))
+		faults = append(faults, text.Clip(err.Error(), maxFault))
 	}
 	if len(errs) > maxFaults {
 		faults = append(faults, fmt.Sprintf("and %d more", len(errs)-maxFaults))

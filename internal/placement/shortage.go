@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/function-machines/function-machines/internal/text"
 )
 
 // A Shortage says why a pool lacks machines, or how it departs from its policy.
@@ -48,13 +50,7 @@ func shortage(reason, format string, args ...any) Shortage {
 }
 
 // enumerate joins the first few items, and counts the rest.
-func enumerate(items []string, separator string) string {
-	const most = 3
-	if len(items) <= most+1 {
-		return strings.Join(items, separator)
-	}
-	return fmt.Sprintf("%s%sand %d more", strings.Join(items[:most], separator), separator, len(items)-most)
-}
+func enumerate(items []string, separator string) string { return text.List(items, 3, separator) }
 
 // whyNone explains why none of the offerings that pass the test can be
 // launched, by the ones that came nearest. what names such an offering.

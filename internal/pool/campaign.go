@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/function-machines/function-machines/input/v1beta1"
+	"github.com/function-machines/function-machines/internal/text"
 )
 
 // maxRemoved is how many entries are remembered after they are taken out of the
@@ -157,7 +158,7 @@ const (
 )
 
 func (p *planner) operationStatus(c *campaign) v1beta1.OperationStatus {
-	s := v1beta1.OperationStatus{ID: Clip(c.ID, maxDetail), Completed: int32(c.Completed)}
+	s := v1beta1.OperationStatus{ID: text.Clip(c.ID, maxDetail), Completed: int32(c.Completed)}
 	var pending []*machine
 	for _, m := range p.machines {
 		switch {
@@ -180,7 +181,7 @@ func (p *planner) operationStatus(c *campaign) v1beta1.OperationStatus {
 	default:
 		s.Phase = phaseComplete
 	}
-	s.Message = Clip(s.Message, maxDetail)
+	s.Message = text.Clip(s.Message, maxDetail)
 	return s
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/placement"
+	"github.com/function-machines/function-machines/internal/text"
 	"github.com/function-machines/function-machines/internal/unbounded"
 )
 
@@ -17,19 +18,11 @@ type Condition struct {
 	Type, Status, Reason, Message string
 }
 
-// ConditionTypes are the conditions of every plan, in order.
-func ConditionTypes() []string {
-	return []string{
-		v1beta1.ConditionCapacityAvailable, v1beta1.ConditionMachinesUpToDate, v1beta1.ConditionMachinesHealthy,
-		v1beta1.ConditionOperationsComplete, v1beta1.ConditionNeedsOperator,
-	}
-}
-
 // Undecided returns every condition as Unknown.
 func Undecided(reason, message string) []Condition {
 	var cs []Condition
-	for _, t := range ConditionTypes() {
-		cs = append(cs, Condition{Type: t, Status: unbounded.Unknown, Reason: reason, Message: Clip(message, maxMessage)})
+	for _, t := range v1beta1.ConditionTypes() {
+		cs = append(cs, Condition{Type: t, Status: unbounded.Unknown, Reason: reason, Message: text.Clip(message, maxMessage)})
 	}
 	return cs
 }
@@ -69,8 +62,8 @@ func sentences(parts ...string) string {
 
 func (p *planner) conditions() []Condition {
 	cs := []Condition{p.capacityAvailable(), p.machinesUpToDate(), p.machinesHealthy(), p.operationsComplete(), p.needsOperator()}
-	for i, t := range ConditionTypes() {
-		cs[i].Type, cs[i].Message = t, Clip(cs[i].Message, maxMessage)
+	for i, t := range v1beta1.ConditionTypes() {
+		cs[i].Type, cs[i].Message = t, text.Clip(cs[i].Message, maxMessage)
 	}
 	return cs
 }

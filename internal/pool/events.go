@@ -3,8 +3,8 @@ package pool
 import (
 	"fmt"
 	"slices"
-	"strings"
-	"unicode"
+
+	"github.com/function-machines/function-machines/internal/text"
 )
 
 // An Event marks a change. A settled pool has none.
@@ -60,18 +60,13 @@ func (l eventLog) events() []Event {
 		if h.detail != "" {
 			message += ": " + h.detail
 		}
-		events = append(events, Event{Reason: h.reason, Message: Clip(message, maxMessage), Warning: h.warning})
+		events = append(events, Event{Reason: h.reason, Message: text.Clip(message, maxMessage), Warning: h.warning})
 	}
 	return events
 }
 
 // list names the first few items, and counts the rest.
-func list(items []string) string {
-	if len(items) <= maxNamed {
-		return strings.Join(items, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(items[:maxNamed], ", "), len(items)-maxNamed)
-}
+func list(items []string) string { return text.List(items, maxNamed, ", ") }
 
 // count gives a number of machines in words.
 func count(n int) string {
@@ -86,18 +81,3 @@ const (
 	maxMessage = 2000
 	maxDetail  = 400
 )
-
-// Clip makes text from users and providers one printable line of at most limit
-// bytes.
-func Clip(text string, limit int) string {
-	text = strings.Map(func(r rune) rune {
-		if unicode.IsPrint(r) {
-			return r
-		}
-		return ' '
-	}, text)
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit-len("...")], "") + "..."
-}

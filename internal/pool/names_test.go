@@ -55,11 +55,3 @@ func TestSeqSetIsStoredAsRanges(t *testing.T) {
 		}
 	}
 }
-
-func TestClip(t *testing.T) {
-	for text, want := range map[string]string{"a\nb\x1b[2J": "a b [2J", "12345678": "12345678", "123456789": "12345...", "1234é6789": "1234..."} {
-		if got := Clip(text, 8); got != want {
-			t.Errorf("Clip(%q) = %q, want %q", text, got, want)
-		}
-	}
-}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/kube"
+	"github.com/function-machines/function-machines/internal/text"
 	"github.com/function-machines/function-machines/internal/unbounded"
 )
 
@@ -179,7 +180,7 @@ func (p *planner) watchRecovery(c *campaign, m *machine) {
 
 func (p *planner) fail(c *campaign, m *machine, attempt int, message string) {
 	if c.Failure == nil {
-		c.Failure = &failure{Attempt: max(attempt, c.Attempt), Machine: m.name, Message: Clip(message, maxDetail/2)}
+		c.Failure = &failure{Attempt: max(attempt, c.Attempt), Machine: m.name, Message: text.Clip(message, maxDetail/2)}
 		p.events.add(eventOperationFailed, true, c.ID+": "+c.Failure.Message, m.name)
 	}
 }

@@ -109,6 +109,17 @@ func TestRollout(t *testing.T) {
 			reason: "In a paused pool, a replacement takes the place of the annotated machine and no other.",
 			view:   poolOf(2, all(old, costly), all(old, replace), plain).with(paused), want: steps{1: "plan Replace"},
 		},
+		"SurgeIsNoScaleDown": {
+			reason: "remove-first does not make a rollout give up a new machine.",
+			view:   poolOf(2, old, all(old, costly), flagged(v1beta1.AnnotationRemoveFirst)), want: steps{1: "plan Outdated"},
+		},
+		"ScaleDownMidway": {
+			reason: "When the size falls during a rollout, the marked machine goes before outdated ones.",
+			view: poolOf(2, old, plain, flagged(v1beta1.AnnotationRemoveFirst)).with(func(v *View) {
+				v.Status.Memory = marshal(Memory{Version: memoryVersion, Next: 3, Replicas: 3})
+			}),
+			want: steps{2: "plan ScaleDown"},
+		},
 		"LeavingCounts": {
 			reason: "A machine counts toward the surge until its release is confirmed.",
 			view:   poolOf(2, old, plain, leaving(CauseOutdated)), want: steps{2: "drain"},

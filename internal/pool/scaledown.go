@@ -1,6 +1,8 @@
 package pool
 
 import (
+	"slices"
+
 	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/placement"
 )
@@ -72,22 +74,20 @@ func (p *planner) surplus() []*machine {
 	return surplus
 }
 
-// removeMarked honours remove-first in a pool whose rollout is at rest, where
-// outdated machines would otherwise make up the whole of a scale-down.
+// removeMarked honours remove-first in a pool with outdated machines, which would
+// otherwise make up the whole of a scale-down.
 func (p *planner) removeMarked() {
-	resting := false
-	for _, m := range p.where((*machine).kept) {
-		if p.due(m) || m.record.Swap != nil {
-			return
-		}
-		resting = resting || m.superseded()
-	}
-	if !resting {
+	kept := p.where((*machine).kept)
+	if !slices.ContainsFunc(kept, (*machine).superseded) {
 		return
 	}
+	// A rollout's surge is no scale-down.
+	rolling := slices.ContainsFunc(kept, func(m *machine) bool { return p.due(m) || m.record.Swap != nil })
+	shrunk := p.memory.Replicas < p.recalled.Replicas
 	available := p.sum((*machine).available)
-	for _, m := range p.machines {
-		if m.available() && m.tier() == tierRemoveFirst && spares(available, m, p.target) {
+	for _, m := range kept {
+		asked := !rolling || shrunk || m.recalledPlan == string(CauseScaleDown)
+		if asked && m.available() && m.tier() == tierRemoveFirst && spares(available, m, p.target) {
 			available = shift(available, m.offer.Allocatable, -1)
 			p.retire(m, CauseScaleDown, "")
 		}

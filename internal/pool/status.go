@@ -8,6 +8,7 @@ import (
 
 	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/placement"
+	"github.com/function-machines/function-machines/internal/text"
 	"github.com/function-machines/function-machines/internal/unbounded"
 )
 
@@ -171,7 +172,7 @@ func (p *planner) unsettled() []v1beta1.MachineStatus {
 	var listed []v1beta1.MachineStatus
 	for _, m := range ms[:min(len(ms), maxListed)] {
 		s := m.status()
-		s.Reason, s.Message = Clip(s.Reason, maxDetail), Clip(s.Message, maxDetail)
+		s.Reason, s.Message = text.Clip(s.Reason, maxDetail), text.Clip(s.Message, maxDetail)
 		listed = append(listed, s)
 	}
 	return listed

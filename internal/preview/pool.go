@@ -178,6 +178,11 @@ func (p *Pool) checkComplete() error {
 	if running := tree.Get(p.composite, append(p.pipeline.statusPath(), "readyReplicas")...).GetNumberValue(); running > 0 && len(allocations) == 0 {
 		return p.request.Errorf("this pool has machines, but no MachineAllocation is among the files; %s", exportAdvice)
 	}
+	for _, ref := range slices.Concat(tree.Items(p.composite, "spec", "crossplane", "resourceRefs"), tree.Items(p.composite, "spec", "resourceRefs")) {
+		if tree.Text(ref.GetStructValue(), "kind") == unbounded.KindOperation && len(p.objects[unbounded.KindOperation]) == 0 {
+			return p.request.Errorf("this pool has MachineOperations, but none is among the files; %s", exportAdvice)
+		}
+	}
 	return nil
 }
 

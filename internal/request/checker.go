@@ -17,6 +17,7 @@ import (
 	"github.com/function-machines/function-machines/internal/placement"
 	"github.com/function-machines/function-machines/internal/pool"
 	"github.com/function-machines/function-machines/internal/query"
+	"github.com/function-machines/function-machines/internal/text"
 )
 
 const (
@@ -56,9 +57,9 @@ func within(path, other string) bool {
 
 // split returns a checker that takes over the unreadable fields within a path.
 func (c *checker) split(path *field.Path) *checker {
-	part, text := &checker{}, path.String()
+	part, written := &checker{}, path.String()
 	c.unreadable = slices.DeleteFunc(c.unreadable, func(e *field.Error) bool {
-		if !within(e.Field, text) {
+		if !within(e.Field, written) {
 			return false
 		}
 		part.unreadable = append(part.unreadable, e)
@@ -70,7 +71,7 @@ func (c *checker) split(path *field.Path) *checker {
 func (c *checker) add(err *field.Error) { c.faults = append(c.faults, err) }
 
 func (c *checker) invalid(path *field.Path, value, detail string) {
-	c.add(field.Invalid(path, pool.Clip(value, maxQuoted), detail))
+	c.add(field.Invalid(path, text.Clip(value, maxQuoted), detail))
 }
 
 // rule applies one of apimachinery's checks.
@@ -101,7 +102,7 @@ func oneOf[T ~string](c *checker, path *field.Path, value T, allowed ...T) T {
 		return allowed[0]
 	}
 	if !slices.Contains(allowed, value) {
-		c.add(field.NotSupported(path, pool.Clip(string(value), maxQuoted), allowed))
+		c.add(field.NotSupported(path, text.Clip(string(value), maxQuoted), allowed))
 	}
 	return value
 }
@@ -129,7 +130,7 @@ func keys[T any](c *checker, path *field.Path, m map[string]T, limit int) []stri
 
 func (c *checker) labels(path *field.Path, labels map[string]string) {
 	for _, key := range keys(c, path, labels, maxItems) {
-		at := path.Key(pool.Clip(key, maxQuoted))
+		at := path.Key(text.Clip(key, maxQuoted))
 		c.rule(at, key, validation.IsQualifiedName)
 		c.rule(at, labels[key], validation.IsValidLabelValue)
 	}
@@ -155,16 +156,16 @@ func (c *checker) percent(path *field.Path, n *int32, least, most int32) int {
 	return int(valueOf(n))
 }
 
-func (c *checker) duration(path *field.Path, text v1beta1.Duration, least, fallback time.Duration) time.Duration {
-	if text == "" {
+func (c *checker) duration(path *field.Path, written v1beta1.Duration, least, fallback time.Duration) time.Duration {
+	if written == "" {
 		return fallback
 	}
-	d, err := time.ParseDuration(string(text))
+	d, err := time.ParseDuration(string(written))
 	switch {
 	case err != nil || d < 0 || d > maxDuration:
-		c.invalid(path, string(text), "must be a duration in h, m and s, such as 90s, 20m or 720h, and at most 100000h")
+		c.invalid(path, string(written), "must be a duration in h, m and s, such as 90s, 20m or 720h, and at most 100000h")
 	case d < least:
-		c.invalid(path, string(text), "must be at least "+strings.Replace(strings.Replace(least.String(), "m0s", "m", 1), "h0m", "h", 1))
+		c.invalid(path, string(written), "must be at least "+strings.Replace(strings.Replace(least.String(), "m0s", "m", 1), "h0m", "h", 1))
 	}
 	return d
 }
@@ -201,20 +202,20 @@ func (c *checker) money(path *field.Path, m *v1beta1.Money) []placement.Money {
 	return []placement.Money{limit}
 }
 
-func (c *checker) query(path *field.Path, text string) query.Labels {
-	if len(text) > maxText {
+func (c *checker) query(path *field.Path, written string) query.Labels {
+	if len(written) > maxText {
 		c.add(field.TooLong(path, "", maxText))
 		return nil
 	}
-	if strings.TrimSpace(text) == "" {
+	if strings.TrimSpace(written) == "" {
 		return nil
 	}
-	q, err := query.Parse(text)
+	q, err := query.Parse(written)
 	if err == nil {
 		err = q.Check()
 	}
 	if err != nil {
-		c.invalid(path, text, err.Error())
+		c.invalid(path, written, err.Error())
 	}
 	return q
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/pool"
+	"github.com/function-machines/function-machines/internal/text"
 	"github.com/function-machines/function-machines/internal/unbounded"
 )
 
@@ -52,7 +53,7 @@ func (c *checker) operations(path *field.Path, entries []v1beta1.Operation) []po
 			c.parameters(at.Child("parameters"), e.Kind, e.Parameters)
 		}
 		o := pool.Operation{
-			ID:            pool.Clip(e.ID, maxID+1),
+			ID:            text.Clip(e.ID, maxID+1),
 			Kind:          e.Kind,
 			Parameters:    e.Parameters,
 			Query:         c.query(at.Child("query"), e.Query),
@@ -72,7 +73,7 @@ func (c *checker) operations(path *field.Path, entries []v1beta1.Operation) []po
 // parameters never repeats a value, since a URL may hold a token.
 func (c *checker) parameters(path *field.Path, kind string, parameters map[string]string) {
 	for _, name := range keys(c, path, parameters, maxParameters) {
-		at, value := path.Key(pool.Clip(name, maxQuoted)), parameters[name]
+		at, value := path.Key(text.Clip(name, maxQuoted)), parameters[name]
 		switch {
 		case kind != unbounded.AgentUpgrade:
 			c.add(field.Forbidden(at, "only AgentUpgrade takes parameters"))

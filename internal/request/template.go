@@ -13,6 +13,7 @@ import (
 	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/placement"
 	"github.com/function-machines/function-machines/internal/pool"
+	"github.com/function-machines/function-machines/internal/text"
 	"github.com/function-machines/function-machines/internal/unbounded"
 )
 
@@ -48,7 +49,7 @@ func (c *checker) template(path *field.Path, t v1beta1.Template, spec *pool.Spec
 func (c *checker) resources(path *field.Path, quantities map[string]resource.Quantity, limit int) placement.Resources {
 	amounts := placement.Resources{}
 	for _, name := range keys(c, path, quantities, limit) {
-		q, at := quantities[name], path.Key(pool.Clip(name, maxQuoted))
+		q, at := quantities[name], path.Key(text.Clip(name, maxQuoted))
 		c.rule(at, name, validation.IsQualifiedName)
 		switch {
 		case name == placement.Machines:
@@ -102,7 +103,7 @@ func (c *checker) nodeLabels(path *field.Path, labels map[string]string) {
 		under := func(domain string) bool {
 			return prefixed && (prefix == domain || strings.HasSuffix(prefix, "."+domain))
 		}
-		switch at := path.Key(pool.Clip(key, maxQuoted)); {
+		switch at := path.Key(text.Clip(key, maxQuoted)); {
 		case under(v1beta1.Group):
 			c.add(field.Forbidden(at, "labels under "+v1beta1.Group+" are the function's own"))
 		case under("kubelet.kubernetes.io") || under("node.kubernetes.io") || slices.Contains(kubeletLabels, key):

@@ -10,10 +10,6 @@ import (
 //go:embed crds/*.yaml
 var crds embed.FS
 
-// MachineCRD is the file in CRDs that defines Machine. The stand-ins need it
-// even where the other four definitions come from Unbounded.
-const MachineCRD = "unbounded-cloud.io_machines.yaml"
-
 // CRDs returns the test CRDs of Unbounded's kinds, one YAML file each.
 func CRDs() fs.FS {
 	dir, err := fs.Sub(crds, "crds")

@@ -139,16 +139,6 @@ func (c *Crossplane) List(kind string) []*Object {
 // SetLag sets how far one kind's cache is behind, up to MaxLag.
 func (c *Crossplane) SetLag(kind string, lag time.Duration) { c.cache(kind).lag = min(lag, MaxLag) }
 
-// Lagging reports whether any cache is set to lag.
-func (c *Crossplane) Lagging() bool {
-	for _, informer := range c.caches {
-		if informer.lag > 0 {
-			return true
-		}
-	}
-	return false
-}
-
 // Wake brings a pass for every composite, as an edit of the Composition does.
 func (c *Crossplane) Wake(now time.Time) {
 	for _, xr := range c.composites {

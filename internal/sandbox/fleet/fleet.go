@@ -36,14 +36,6 @@ func Phases() []Phase {
 	return []Phase{Launching, Joining, Ready, Unready, Operating, Draining, Releasing, Cleaning, Held}
 }
 
-// ConditionTypes lists the conditions that the function returns.
-func ConditionTypes() []string {
-	return []string{
-		v1beta1.ConditionCapacityAvailable, v1beta1.ConditionMachinesUpToDate, v1beta1.ConditionMachinesHealthy,
-		v1beta1.ConditionOperationsComplete, v1beta1.ConditionNeedsOperator,
-	}
-}
-
 // A Machine is an allocation with all that belongs to it.
 type Machine struct {
 	*api.MachineAllocation

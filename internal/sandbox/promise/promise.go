@@ -21,7 +21,7 @@ import (
 // A Promise is something that the function must always do.
 type Promise string
 
-// The promises. Spread is not one of the design's eight, but is checked alike.
+// The promises. Spread is not one of the eight in docs/architecture.md, but is checked alike.
 const (
 	NoLeak          Promise = "no leak"
 	NoSurpriseLoss  Promise = "no surprise loss"

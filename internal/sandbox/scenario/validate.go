@@ -270,7 +270,7 @@ func (v *validator) expectation(e *Expectation, path *field.Path) {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(e.Conditions)) {
-		v.add(oneOf(path.Child("conditions").Key(name), name, append(fleet.ConditionTypes(), "Ready", "Synced"))...)
+		v.add(oneOf(path.Child("conditions").Key(name), name, append(v1beta1.ConditionTypes(), "Ready", "Synced"))...)
 	}
 	for _, kind := range slices.Sorted(maps.Keys(e.Ran)) {
 		v.add(oneOf(path.Child("ran").Key(kind), kind, []string{"NodeReboot", "HostSoftReboot", "HostHardReboot", "AgentUpgrade"})...)

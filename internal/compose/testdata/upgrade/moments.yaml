@@ -71,3 +71,12 @@ classes:
 pool: {replicas: 1, classes: [{name: general}]}
 steps:
 - {after: 4m, expect: {allocations: 1, conditions: {CapacityAvailable: {reason: CoolingDown}}}}
+---
+name: external-drain
+description: A machine waits for an External drain.
+classes: [{name: general, offerings: [{zone: a, price: "0.38"}]}]
+pool: {replicas: 2, classes: [{name: general}], disruption: {drain: {mode: External}}}
+steps:
+- settle: 30m
+- scale: 1
+- {after: 15m, expect: {conditions: {NeedsOperator: {reason: AwaitingExternalDrain}}}}
