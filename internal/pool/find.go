@@ -63,6 +63,8 @@ func (p *planner) find() {
 	for _, o := range p.Operations {
 		if m := p.bySeq[seqOf(&o.Object.Meta)]; m != nil {
 			m.operations = append(m.operations, o)
+			// Only a machine that has joined gets one, whatever a stale pass wrote.
+			m.record.Joined = m.record.Joined || o.Object.Meta.CreationTimestamp.After(m.Object.Meta.CreationTimestamp)
 		}
 	}
 	p.advanceSequence()

@@ -43,9 +43,6 @@ func (p *planner) launch() {
 		p.findings.tooLarge, c.Launch = true, nil
 	}
 	for _, offer := range p.findings.choice.Launch {
-		if p.full() {
-			break
-		}
 		p.start(offer, nil)
 	}
 
@@ -61,9 +58,9 @@ func (p *planner) launch() {
 	}
 }
 
-// buy chooses what to launch, the largest machines first. A stale pass that wants
-// more than an earlier one did then reuses its names for machines no smaller, and
-// does not add large ones on top of those that it cannot see.
+// buy chooses what to launch now. A pass that this one cannot see may have given
+// the first names to larger machines. So the largest go first, and each counts
+// against the surge as no smaller than the pool's largest.
 func (p *planner) buy(problem placement.Problem) placement.Choice {
 	c, resources := placement.Choose(problem), slices.Sorted(maps.Keys(p.target))
 	slices.SortStableFunc(c.Launch, func(a, b *placement.Offer) int {
@@ -74,6 +71,16 @@ func (p *planner) buy(problem placement.Problem) placement.Choice {
 		}
 		return 0
 	})
+	counted, most, largest := p.sum((*machine).counted), p.most(), p.allowance(Budget{Value: 1}, true)
+	for i, o := range c.Launch {
+		if counted.Covers(most) {
+			c.Launch, c.Later = c.Launch[:i], c.Later+len(c.Launch)-i
+			break
+		}
+		for _, name := range resources {
+			counted[name] += max(o.Allocatable[name], largest[name])
+		}
+	}
 	return c
 }
 
@@ -102,10 +109,12 @@ func (p *planner) problem(have []*machine, room int) placement.Problem {
 	}
 }
 
-// full reports whether the pool has reached its size plus maxSurge.
-func (p *planner) full() bool {
-	return p.sum((*machine).counted).Covers(shift(p.target, p.allowance(p.Spec.MaxSurge, true), 1))
+// most is the size plus maxSurge.
+func (p *planner) most() placement.Resources {
+	return shift(p.target, p.allowance(p.Spec.MaxSurge, true), 1)
 }
+
+func (p *planner) full() bool { return p.sum((*machine).counted).Covers(p.most()) }
 
 // room is how many more machines the platform's limit and the ceiling allow.
 func (p *planner) room() int {

@@ -96,7 +96,7 @@ func (p *planner) giveBack() {
 			continue
 		}
 		// A Node that is about to leave is not opened to pods first.
-		if m.operating || (m.taken && len(m.tasks(taskUncordon)) == 0) {
+		if m.operating || (m.taken && l.Drain == taskDrain && len(m.tasks(taskUncordon)) == 0) {
 			p.keepDrain(m)
 			continue
 		}

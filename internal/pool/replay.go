@@ -54,10 +54,7 @@ func (p *planner) retrace(first int) {
 			earlier.machines = append(earlier.machines, p.requested(l))
 		}
 	}
-	if earlier.full() {
-		return
-	}
-	chosen := p.buy(earlier.problem(earlier.where(p.serves), min(earlier.room(), earlier.ramp()))).Launch
+	chosen := earlier.buy(earlier.problem(earlier.where(p.serves), min(earlier.room(), earlier.ramp()))).Launch
 	for i, o := range chosen {
 		if m := p.bySeq[first+i]; m != nil && m.offer.Key != o.Key {
 			// Something has changed since, so the rest cannot be known.
@@ -70,11 +67,10 @@ func (p *planner) retrace(first int) {
 		switch {
 		case at >= 0:
 			p.memory.Launches[at] = p.choose(seq, o)
-		case seq == p.memory.Next && !earlier.full():
+		case seq == p.memory.Next:
 			p.memory.Launches = append(p.memory.Launches, p.choose(seq, o))
 			p.memory.Next++
 		}
-		earlier.machines = append(earlier.machines, p.requested(p.choose(seq, o)))
 	}
 }
 

@@ -40,6 +40,7 @@ func (p *planner) scaleDown() {
 	p.rollOut()
 
 	available := p.sum((*machine).available)
+	othersFirst := false
 	for _, m := range surplus {
 		left := available
 		if m.available() {
@@ -52,7 +53,14 @@ func (p *planner) scaleDown() {
 			continue
 		}
 		available = left
+		last := m.tier() == tierProtected
+		if last && othersFirst && plansToLeave(m.recalledPlan) {
+			// A pass that was cut short planned this one and not the others.
+			m.taken, m.plan = true, m.recalledPlan
+			continue
+		}
 		p.retire(m, CauseScaleDown, "")
+		othersFirst = othersFirst || (!last && m.staying())
 	}
 }
 

@@ -63,7 +63,9 @@ func (u *upsets) notePass(c *Checker, v *view) {
 		vanished := m.WasReady && m.node == nil
 		proving := duration(v.disruption.MinReady, 0) > 0 && m.WasReady && c.unproven(v, m)
 		forced := v.drain.ForceAfter != "" && m.Annotations[v1beta1.AnnotationDrainRequested] != ""
-		return m.Billed() && (sick || vanished || proving || forced)
+		// The end of an operation is timed that way too.
+		operated := len(m.Operations) > 0
+		return m.Billed() && (sick || vanished || proving || forced || operated)
 	}) {
 		u.timing = v.pass.At
 	}
