@@ -67,7 +67,9 @@ func (e *env) measure(name string, pools, size int) {
 	}
 
 	f.phase("up", func() { f.resize(size) })
-	if pools == 1 {
+	if size > smallPool {
+		// The figures are meant to be those of a pool that has to do without events.
+		f.expect("open breakers", 1, len(f.throttled))
 		f.expectQuiet()
 	}
 	f.phase("down", func() { f.resize(0) })
@@ -144,7 +146,8 @@ func (f *fleet) expectQuiet() {
 		return r.Received.After(since) && r.Object.Resource == "events"
 	})
 	f.must(err)
-	f.Logf("%d objects compared; Crossplane wrote %d events", len(before), len(writes))
+	f.Logf("%d objects compared", len(before))
+	f.expect("events written", 0, len(writes))
 }
 
 // phase runs one part of the measurement, and logs its figures.
