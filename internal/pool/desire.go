@@ -81,7 +81,11 @@ func (p *planner) allocation(m *machine) unbounded.Allocation {
 	}
 
 	spec := m.Object.Spec
-	if m.release || m.Object.Released() {
+	switch {
+	case m.remade:
+		// The new host leaves too, but must be drained first.
+		spec.Lifecycle = unbounded.LifecycleActive
+	case m.release || m.Object.Released():
 		spec.Lifecycle = unbounded.LifecycleReleased
 	}
 	return unbounded.Allocation{Meta: unbounded.Meta{Name: m.name, Labels: labels, Annotations: annotations}, Spec: spec}

@@ -67,7 +67,24 @@ func (p *planner) find() {
 			m.record.Joined = m.record.Joined || o.Object.Meta.CreationTimestamp.After(m.Object.Meta.CreationTimestamp)
 		}
 	}
+	p.noteRemade()
 	p.advanceSequence()
+}
+
+// noteRemade finds released allocations that are only an echo in the cache. One
+// that someone deleted while it was desired is made again, and a newer Node with
+// its number shows that.
+func (p *planner) noteRemade() {
+	for _, seen := range p.Nodes {
+		n := seen.Object
+		m := p.bySeq[seqOf(&n.Meta)]
+		if m == nil || m.Object.Spec.Lifecycle != unbounded.LifecycleReleased || m.Object.Status.ProviderID == "" {
+			continue
+		}
+		if host := n.Spec.ProviderID; host != "" && host != m.Object.Status.ProviderID && n.Meta.CreationTimestamp.After(m.Object.Meta.CreationTimestamp) {
+			m.remade = true
+		}
+	}
 }
 
 func (p *planner) add(m *machine) {

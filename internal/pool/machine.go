@@ -21,7 +21,9 @@ type machine struct {
 	offer *placement.Offer
 	// launching is set when the allocation is not in view, and Object is what
 	// this pass asks for.
-	launching  bool
+	launching bool
+	// remade is set when the name now belongs to another host.
+	remade     bool
 	node       *kube.Node
 	jobs       []Seen[kube.Job]
 	operations []Seen[unbounded.Operation]

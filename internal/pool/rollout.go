@@ -13,7 +13,9 @@ import (
 // In a pool of three with maxUnavailable 0, the floor is three: an old machine
 // goes when a fourth is available. That much needs no window, since it is only
 // a scale-down; so a replacement that has started always finishes.
-func (p *planner) rollOut() {
+//
+// Unless dip is set, the pool stays at its size.
+func (p *planner) rollOut(dip bool) {
 	kept := p.where((*machine).kept)
 	if !slices.ContainsFunc(kept, (*machine).superseded) {
 		return
@@ -27,7 +29,7 @@ func (p *planner) rollOut() {
 		}
 	}
 	dipFloor := p.target
-	if p.mayDip(kept) {
+	if dip && p.mayDip(kept) {
 		dipFloor = p.floor(p.Spec.MaxUnavailable)
 	}
 

@@ -33,11 +33,11 @@ func (m *machine) tier() int {
 // scaleDown takes away the machines that the pool can do without: those past
 // its size, and those that newer ones have replaced.
 func (p *planner) scaleDown() {
-	p.removeMarked()
+	marked := p.removeMarked()
 	// Superseded machines go before surplus ones that are up to date, but only
 	// the latter say how far the pool is past its size.
 	surplus := p.surplus()
-	p.rollOut()
+	p.rollOut(!marked)
 
 	available := p.sum((*machine).available)
 	othersFirst := false
@@ -83,11 +83,11 @@ func (p *planner) surplus() []*machine {
 }
 
 // removeMarked honours remove-first in a pool with outdated machines, which would
-// otherwise make up the whole of a scale-down.
-func (p *planner) removeMarked() {
+// otherwise make up the whole of a scale-down. It reports whether it took any.
+func (p *planner) removeMarked() (took bool) {
 	kept := p.where((*machine).kept)
 	if !slices.ContainsFunc(kept, (*machine).superseded) {
-		return
+		return false
 	}
 	// A rollout's surge is no scale-down.
 	rolling := slices.ContainsFunc(kept, func(m *machine) bool { return p.due(m) || m.record.Swap != nil })
@@ -98,6 +98,8 @@ func (p *planner) removeMarked() {
 		if asked && m.available() && m.tier() == tierRemoveFirst && spares(available, m, p.target) {
 			available = shift(available, m.offer.Allocatable, -1)
 			p.retire(m, CauseScaleDown, "")
+			took = true
 		}
 	}
+	return took
 }
