@@ -33,7 +33,7 @@ type findings struct {
 	choice   placement.Choice
 	spending []placement.Money
 	tooLarge bool
-	// shrinking is set while a scale-down waits for machines to be ready.
+	// shrinking is set while a scale-down has machines yet to take.
 	shrinking   bool
 	silentZones []string
 	// needs are the machines that wait for an operator, by reason.

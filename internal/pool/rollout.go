@@ -37,7 +37,8 @@ func (p *planner) rollOut(dip bool) {
 	available := p.sum((*machine).available)
 	// An old machine that is down costs no budget, but may come back; so it
 	// goes only as if it were up.
-	hoped := p.sum(func(m *machine) bool { return m.available() || (m.kept() && m.superseded() && m.record.Joined) })
+	worked := func(m *machine) bool { return m.record.Joined || m.reason == reasonMinReady }
+	hoped := p.sum(func(m *machine) bool { return m.available() || (m.kept() && m.superseded() && worked(m)) })
 	for _, i := range placement.Order(p.catalog, members) {
 		m, floor := kept[i], p.target
 		if p.due(m) {
@@ -47,7 +48,7 @@ func (p *planner) rollOut(dip bool) {
 		case !p.due(m) && !spares(serving, m, p.target):
 			// Taking it would call for a launch, which must wait for its window.
 			continue
-		case !m.record.Joined:
+		case !worked(m):
 		case m.available() && spares(available, m, floor):
 			p.memory.Dipped = p.memory.Dipped || !spares(available, m, p.target)
 			available = shift(available, m.offer.Allocatable, -1)

@@ -52,7 +52,7 @@ func (p *planner) scaleDown() {
 			p.findings.shrinking = true
 			continue
 		}
-		available = left
+		available, p.findings.shrinking = left, true
 		last := m.tier() == tierProtected
 		if last && othersFirst && plansToLeave(m.recalledPlan) {
 			// A pass that was cut short planned this one and not the others.

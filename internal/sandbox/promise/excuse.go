@@ -76,7 +76,7 @@ func (u *upsets) noteMachine(was, m *fleet.Machine, now time.Time) {
 		return
 	}
 	if was.Spec.Lifecycle != m.Spec.Lifecycle {
-		u.witnessed[m.Name] = slices.ContainsFunc(was.Jobs, func(j *api.Job) bool { return fleet.Drains(j) && j.Complete() })
+		u.witnessed[m.Name] = slices.ContainsFunc(was.Jobs, drained)
 	}
 	if was.Phase != m.Phase {
 		u.phase[m.Name] = now

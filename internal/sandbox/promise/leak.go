@@ -1,6 +1,7 @@
 package promise
 
 import (
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -60,6 +61,8 @@ func (c *Checker) Observe(now time.Time, before, f *fleet.Fleet, ledger *cloud.L
 	}
 }
 
+func drained(j *api.Job) bool { return fleet.Drains(j) && j.Complete() }
+
 // checkReleases wants each Node drained before its host is released.
 func (c *Checker) checkReleases(v *view) {
 	for _, m := range v.all {
@@ -71,6 +74,7 @@ func (c *Checker) checkReleases(v *view) {
 		case m.Host == nil || m.Host.Drained:
 		case m.node == nil && m.seen != nil && m.seen.Status.NodeRef == nil: // It never registered.
 		case m.node == nil && m.remade: // Nor has it, as far as the pass can see.
+		case m.Node == nil && slices.ContainsFunc(m.Jobs, drained): // It was deleted during a drain, which then ended.
 		case v.drain.Mode == v1beta1.DrainModeNone:
 		case v.drain.Mode == v1beta1.DrainModeExternal && m.flagged(v1beta1.AnnotationDrained):
 		case v.drain.ForceAfter != "" && waited >= duration(v.drain.ForceAfter, 0):

@@ -135,7 +135,11 @@ func (v *view) amount(m *machine, name string) int64 {
 	if name == machines {
 		return 1
 	}
-	return fleet.Allocatable(v.offering(m), name)
+	if o := v.offering(m); o != nil {
+		return fleet.Allocatable(o, name)
+	}
+	// Its class went before it was launched. It would have had what it asks for.
+	return fleet.Milli(m.Spec.Resources, name)
 }
 
 func (v *view) sum(ms []*machine, name string) (total int64) {
