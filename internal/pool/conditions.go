@@ -33,6 +33,8 @@ type findings struct {
 	choice   placement.Choice
 	spending []placement.Money
 	tooLarge bool
+	// later is how many launches are left for later passes.
+	later int
 	// shrinking is set while a scale-down has machines yet to take.
 	shrinking   bool
 	silentZones []string
@@ -108,7 +110,7 @@ func (p *planner) supply() Condition {
 	case short && (p.full() || p.room() == 0):
 		return no(ReasonAwaitingRoom, "leaving machines count toward the size plus disruption.maxSurge until their release is confirmed")
 	case short:
-		return yes(ReasonLaunching, fmt.Sprintf("launches grow as they succeed; %d more to follow", choice.Later))
+		return yes(ReasonLaunching, fmt.Sprintf("launches grow as they succeed; %d more to follow", p.findings.later))
 	case p.empty():
 		return yes(ReasonAvailable, "")
 	case len(p.catalog.Candidates) == 0:

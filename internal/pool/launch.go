@@ -35,14 +35,16 @@ func (p *planner) launch() {
 	if short && !blocked && !p.full() {
 		p.findings.problem.Room = min(p.room(), p.ramp())
 	}
-	p.findings.choice = p.buy(p.findings.problem)
+	var fit int
+	p.findings.choice, fit = p.buy(p.findings.problem)
 	// Without memory, a refused size cannot be told from a surge above it.
 	adrift := p.findings.tooLarge && p.memoryState == memoryPruned
 	stuffed := p.fitting <= len(have)
 	if c := &p.findings.choice; short && (p.pastCeiling(have, *c) || adrift || stuffed) {
-		p.findings.tooLarge, c.Launch = true, nil
+		p.findings.tooLarge, c.Launch, fit = true, nil, 0
 	}
-	for _, offer := range p.findings.choice.Launch {
+	p.findings.later = p.findings.choice.Later + len(p.findings.choice.Launch) - fit
+	for _, offer := range p.findings.choice.Launch[:fit] {
 		p.start(offer, nil)
 	}
 
@@ -58,10 +60,11 @@ func (p *planner) launch() {
 	}
 }
 
-// buy chooses what to launch now. A pass that this one cannot see may have given
-// the first names to larger machines. So the largest go first, and each counts
-// against the surge as no smaller than the pool's largest.
-func (p *planner) buy(problem placement.Problem) placement.Choice {
+// buy chooses what to launch, and says how many of those the surge has room for
+// now. A pass that this one cannot see may have given the first names to larger
+// machines. So the largest go first, and each counts against the surge as no
+// smaller than the pool's largest.
+func (p *planner) buy(problem placement.Problem) (placement.Choice, int) {
 	c, resources := placement.Choose(problem), slices.Sorted(maps.Keys(p.target))
 	slices.SortStableFunc(c.Launch, func(a, b *placement.Offer) int {
 		for _, name := range resources {
@@ -74,14 +77,13 @@ func (p *planner) buy(problem placement.Problem) placement.Choice {
 	counted, most, largest := p.sum((*machine).counted), p.most(), p.allowance(Budget{Value: 1}, true)
 	for i, o := range c.Launch {
 		if counted.Covers(most) {
-			c.Launch, c.Later = c.Launch[:i], c.Later+len(c.Launch)-i
-			break
+			return c, i
 		}
 		for _, name := range resources {
 			counted[name] += max(o.Allocatable[name], largest[name])
 		}
 	}
-	return c
+	return c, len(c.Launch)
 }
 
 // unmeasured reports whether a new machine's share of a capacity is unknown,

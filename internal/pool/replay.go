@@ -54,7 +54,8 @@ func (p *planner) retrace(first int) {
 			earlier.machines = append(earlier.machines, p.requested(l))
 		}
 	}
-	chosen := earlier.buy(earlier.problem(earlier.where(p.serves), min(earlier.room(), earlier.ramp()))).Launch
+	choice, fit := earlier.buy(earlier.problem(earlier.where(p.serves), min(earlier.room(), earlier.ramp())))
+	chosen := choice.Launch[:fit]
 	for i, o := range chosen {
 		if m := p.bySeq[first+i]; m != nil && m.offer.Key != o.Key {
 			// Something has changed since, so the rest cannot be known.
