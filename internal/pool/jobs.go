@@ -133,6 +133,9 @@ func (p *planner) runJob(m *machine, t task, operation string) bool {
 
 	switch {
 	case latest == nil:
+	case latest.Complete() && m.node == nil && t == taskLeave:
+		// A live host rejoins, uncordoned. A Node that stays away counts as dead.
+		return false
 	case latest.Complete():
 		if !h.opposed && (m.node == nil || m.node.Spec.Unschedulable == t.cordons()) {
 			return true
