@@ -78,7 +78,7 @@ alerts: ## Check and test the Prometheus alerts.
 
 e2e: xpkg cli ## Test on a real Crossplane and API server. ARGS go to go test.
 	$(need) $(CONTROL_PLANE)
-	go test -tags e2e -count 1 ./internal/sandbox/cluster/apiserver
+	go test -tags e2e -count 1 ./internal/sandbox/cluster/apiserver ./test/e2e/controlplane
 	go test -tags e2e -count 1 -parallel 32 -timeout 1h -v ./test/e2e $(ARGS)
 
 soak: ## Explore 20,000 random histories in the sandbox.

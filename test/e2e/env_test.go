@@ -187,13 +187,13 @@ func (e *env) expectNoHostLeft() {
 // expectNothingRejected goes by the API server's audit log.
 func (e *env) expectNothingRejected() {
 	e.Helper()
-	applies := 0
+	applies, crashes := 0, e.cp.Crossplane.Crashes()
 	rejected, err := e.cp.Requests(func(r *controlplane.Request) bool {
 		if r.IsApply() {
 			applies++
 			// A busy API server asks for a retry, which is no verdict on the write.
 			return r.Response.Code >= http.StatusBadRequest && r.Response.Code != http.StatusTooManyRequests &&
-				!strings.Contains(r.Response.Message, interruption)
+				!r.CutOffBy(crashes) && !strings.Contains(r.Response.Message, interruption)
 		}
 		return r.User.Name == drainUser && r.Response.Code == http.StatusForbidden
 	})

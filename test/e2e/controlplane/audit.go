@@ -9,7 +9,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -32,6 +34,7 @@ type Request struct {
 	Verb     string    `json:"verb"`
 	URI      string    `json:"requestURI"`
 	Received time.Time `json:"requestReceivedTimestamp"`
+	Answered time.Time `json:"stageTimestamp"`
 	User     struct {
 		Name string `json:"username"`
 	} `json:"user"`
@@ -54,6 +57,17 @@ func (r *Request) IsApply() bool {
 
 // IsSweep reports whether the request is an Operation's server-side apply.
 func (r *Request) IsSweep() bool { return r.managedBy("ops.crossplane.io") }
+
+// CutOffBy reports whether the request was in flight at one of its client's
+// crashes. The API server logs such a request as its own failure, mostly a 504,
+// having judged nothing.
+func (r *Request) CutOffBy(crashes []time.Time) bool {
+	// A busy server reads a socket some time after its client has died.
+	const backlog = 5 * time.Second
+	return r.Response.Code >= http.StatusInternalServerError && slices.ContainsFunc(crashes, func(crash time.Time) bool {
+		return r.Answered.After(crash) && r.Received.Before(crash.Add(backlog))
+	})
+}
 
 func (r *Request) managedBy(prefix string) bool {
 	return r.Verb == "patch" && r.User.Name == CrossplaneUser && strings.Contains(r.URI, "fieldManager="+prefix)

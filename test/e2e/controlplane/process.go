@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -25,6 +26,8 @@ type Process struct {
 	mu     sync.Mutex
 	cmd    *exec.Cmd
 	exited chan struct{}
+	// crashes holds the moments at which Crash sent its signal.
+	crashes []time.Time
 }
 
 // Start runs a program until the control plane stops. env adds to the
@@ -77,8 +80,18 @@ func (p *Process) Stop(signal syscall.Signal) {
 
 // Crash kills the process with no warning and starts it again.
 func (p *Process) Crash() error {
+	p.mu.Lock()
+	p.crashes = append(p.crashes, time.Now())
+	p.mu.Unlock()
 	p.Stop(syscall.SIGKILL)
 	return p.start()
+}
+
+// Crashes returns when Crash was called.
+func (p *Process) Crashes() []time.Time {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.Clone(p.crashes)
 }
 
 // PID returns the id of the process.
