@@ -81,8 +81,8 @@ func (p *Policy) countable(o *Offer) bool {
 	return true
 }
 
-// spend adds up the prices that are in the currency.
-func spend(offers []*Offer, currency string) decimal.Decimal {
+// Spend adds up the prices that are in the currency.
+func Spend(offers []*Offer, currency string) decimal.Decimal {
 	counts := map[*Money]int64{}
 	for _, o := range offers {
 		if o.Price != nil && o.Price.Currency == currency {

@@ -64,7 +64,7 @@ func (p *Problem) purse() purse {
 	if limit == nil {
 		return purse{}
 	}
-	return purse{capped: true, left: limit.Amount}.less(spend(p.Billed, limit.Currency))
+	return purse{capped: true, left: limit.Amount}.less(Spend(p.Billed, limit.Currency))
 }
 
 func (p purse) less(amount decimal.Decimal) purse {

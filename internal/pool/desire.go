@@ -75,7 +75,7 @@ func (p *planner) allocation(m *machine) unbounded.Allocation {
 	if m.drainRequested {
 		set(v1beta1.AnnotationDrainRequested, "true")
 	}
-	if m.record.UID = ""; !reflect.ValueOf(&m.record).Elem().IsZero() {
+	if m.record.UID = ""; m.plan != "" || !m.staying() || !reflect.ValueOf(&m.record).Elem().IsZero() {
 		m.record.UID = shortUID(m.Object)
 		set(v1beta1.AnnotationRecord, marshal(&m.record))
 	}
@@ -83,7 +83,7 @@ func (p *planner) allocation(m *machine) unbounded.Allocation {
 	spec := m.Object.Spec
 	switch {
 	case m.remade:
-		// The new host leaves too, but must be drained first.
+		// The write reaches the new host, which has not been drained.
 		spec.Lifecycle = unbounded.LifecycleActive
 	case m.release || m.Object.Released():
 		spec.Lifecycle = unbounded.LifecycleReleased

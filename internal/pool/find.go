@@ -35,22 +35,13 @@ func (p *planner) find() {
 			continue
 		}
 		m := &machine{
-			Seen:         seen,
-			name:         a.Meta.Name,
-			seq:          AllocationSeq(p.ID, a.Meta.Name),
-			offer:        p.offerOf(a, described),
-			node:         nodes[a.Status.ProviderID],
-			record:       readRecord(a),
-			recalledPlan: a.Meta.Annotations[v1beta1.AnnotationPlanned],
-			leaving:      Cause(a.Meta.Annotations[v1beta1.AnnotationLeaving]),
+			Seen:  seen,
+			name:  a.Meta.Name,
+			seq:   AllocationSeq(p.ID, a.Meta.Name),
+			offer: p.offerOf(a, described),
+			node:  nodes[a.Status.ProviderID],
 		}
-		if !m.leaving.known() {
-			m.leaving = ""
-		}
-		if !m.Listed {
-			// The cache may yet show the allocation as it was before the plan.
-			m.recalledPlan = ""
-		}
+		m.recollect()
 		p.add(m)
 	}
 	slices.SortStableFunc(p.machines, func(a, b *machine) int { return cmp.Compare(a.seq, b.seq) })

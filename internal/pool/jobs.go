@@ -133,7 +133,7 @@ func (p *planner) runJob(m *machine, t task, operation string) bool {
 
 	switch {
 	case latest == nil:
-	case latest.Complete() && m.node == nil && t == taskLeave:
+	case latest.Complete() && m.node == nil && t == taskLeave && m.lastSilence() == nil:
 		// A live host rejoins, uncordoned. A Node that stays away counts as dead.
 		return false
 	case latest.Complete():

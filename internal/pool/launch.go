@@ -66,6 +66,9 @@ func (p *planner) launch() {
 // smaller than the pool's largest.
 func (p *planner) buy(problem placement.Problem) (placement.Choice, int) {
 	c, resources := placement.Choose(problem), slices.Sorted(maps.Keys(p.target))
+	if len(c.Launch) == 0 {
+		return c, 0
+	}
 	slices.SortStableFunc(c.Launch, func(a, b *placement.Offer) int {
 		for _, name := range resources {
 			if order := cmp.Compare(b.Allocatable[name], a.Allocatable[name]); order != 0 {

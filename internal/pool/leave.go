@@ -6,6 +6,7 @@ import (
 
 	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/kube"
+	"github.com/function-machines/function-machines/internal/unbounded"
 )
 
 const (
@@ -24,8 +25,11 @@ func (p *planner) leave() {
 		if m.staying() {
 			continue
 		}
-		was := m.record
+		was, silence := m.record, m.lastSilence()
 		m.record = record{Joined: was.Joined, Missing: was.Missing, Leaving: cmp.Or(was.Leaving, now), Draining: was.Draining}
+		if !m.release {
+			m.record.Spells = silence
+		}
 		switch {
 		case !m.billed():
 		case m.release && m.hold != nil:
@@ -45,6 +49,20 @@ func (p *planner) leave() {
 			p.soon()
 		}
 	}
+}
+
+// lastSilence is the spell of a Node that was silent when it was last seen, and
+// otherwise nil. People and cloud controllers delete such Nodes at any moment.
+func (m *machine) lastSilence() map[string]spell {
+	last := m.record.Spells[kube.ConditionReady]
+	if m.node != nil {
+		c := m.node.Status.Conditions.Get(kube.ConditionReady)
+		last = spell{Status: c.Status, Since: stampOf(c.LastTransitionTime)}
+	}
+	if last.Status != unbounded.Unknown {
+		return nil
+	}
+	return map[string]spell{kube.ConditionReady: last}
 }
 
 // drain reports whether the machine's Node no longer stands in the way of its

@@ -63,7 +63,8 @@ type machine struct {
 // its allocation. A settled machine's record holds no time that a pass chose:
 // two passes that had not seen each other's would keep overwriting it.
 type record struct {
-	// UID keeps an allocation that was made again from inheriting the record.
+	// UID keeps an allocation that was made again from inheriting the record,
+	// a plan or a decision to leave.
 	UID    string `json:"uid,omitempty"`
 	Joined bool   `json:"joined,omitempty"`
 	// Ready is set once the machine has been fit since FitSince for minReady.
@@ -91,20 +92,26 @@ type record struct {
 
 func shortUID(a *unbounded.Allocation) string { return a.Meta.UID[:min(len(a.Meta.UID), 8)] }
 
-func readRecord(a *unbounded.Allocation) record {
-	text, ok := a.Meta.Annotations[v1beta1.AnnotationRecord]
-	if !ok {
-		return record{}
-	}
-	var r record
-	if err := json.Unmarshal([]byte(text), &r); err != nil {
+// recollect reads what earlier passes wrote on the allocation.
+func (m *machine) recollect() {
+	a := m.Object
+	if text, ok := a.Meta.Annotations[v1beta1.AnnotationRecord]; ok && json.Unmarshal([]byte(text), &m.record) != nil {
 		// Assume that it once worked: repair is gentler than readyTimeout.
-		return record{Joined: a.Status.Conditions.IsTrue(unbounded.ConditionRegistered)}
+		m.record = record{Joined: a.Status.Conditions.IsTrue(unbounded.ConditionRegistered)}
 	}
-	if r.UID != "" && r.UID != shortUID(a) {
-		return record{}
+	if m.record.UID != "" && m.record.UID != shortUID(a) {
+		// A stale pass meant all of it for an earlier allocation of this name. Passes
+		// that see this one as it was before that write know nothing of it.
+		m.record = record{}
+		return
 	}
-	return r
+	if cause := Cause(a.Meta.Annotations[v1beta1.AnnotationLeaving]); cause.known() {
+		m.leaving = cause
+	}
+	// Until it is listed, the cache may yet show it as it was before the plan.
+	if m.Listed {
+		m.recalledPlan = a.Meta.Annotations[v1beta1.AnnotationPlanned]
+	}
 }
 
 // MissesNode reports whether an allocation's record says that the last pass

@@ -130,19 +130,14 @@ func (p *planner) stillWanted(l launch, m *machine) bool {
 // affordable reports whether the caps, which may have been lowered since the
 // offer was chosen, have room for it.
 func (p *planner) affordable(o *placement.Offer) bool {
-	for _, limit := range p.Spec.Policy.Caps {
-		if o.Price == nil || o.Price.Currency != limit.Currency {
-			return false
-		}
-		total := o.Price.Amount
-		for _, m := range p.where((*machine).billed) {
-			if price := m.offer.Price; price != nil && price.Currency == limit.Currency {
-				total = total.Add(price.Amount)
-			}
-		}
-		if total.GreaterThan(limit.Amount) {
-			return false
-		}
+	if len(p.Spec.Policy.Caps) == 0 {
+		return true
 	}
-	return true
+	if o.Price == nil {
+		return false
+	}
+	total := o.Price.Amount.Add(placement.Spend(offers(p.where((*machine).billed)), o.Price.Currency))
+	return !slices.ContainsFunc(p.Spec.Policy.Caps, func(limit placement.Money) bool {
+		return limit.Currency != o.Price.Currency || total.GreaterThan(limit.Amount)
+	})
 }

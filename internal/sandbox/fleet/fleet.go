@@ -4,6 +4,7 @@ package fleet
 
 import (
 	"cmp"
+	"encoding/json"
 	"slices"
 	"strconv"
 	"strings"
@@ -168,10 +169,23 @@ func (m *Machine) noteCordon(was *Machine) {
 	}
 }
 
+// misaddressed reports whether the pool's annotations were meant for an earlier
+// allocation of this name. They are then no act on this machine, whose removal
+// would still need a cause.
+func (m *Machine) misaddressed() bool {
+	var record struct {
+		UID string `json:"uid"`
+	}
+	err := json.Unmarshal([]byte(m.Annotations[v1beta1.AnnotationRecord]), &record)
+	return err == nil && !strings.HasPrefix(string(m.UID), record.UID)
+}
+
 func (m *Machine) update(now time.Time) {
 	fit := Fit(m.MachineAllocation, m.Node)
 	m.WasReady = m.WasReady || fit
-	m.Cause = cmp.Or(m.Cause, m.Annotations[v1beta1.AnnotationLeaving])
+	if m.Cause == "" && m.Annotations[v1beta1.AnnotationLeaving] != "" && !m.misaddressed() {
+		m.Cause = m.Annotations[v1beta1.AnnotationLeaving]
+	}
 
 	leaving := m.Cause != "" || m.Spec.Lifecycle == api.LifecycleReleased
 	busy := m.Annotations[v1beta1.AnnotationDrainRequested] == "true" || slices.ContainsFunc(m.Operations, func(o *api.MachineOperation) bool { return !o.Finished() })
