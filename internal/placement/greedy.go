@@ -14,6 +14,8 @@ type basket struct {
 	short  []int64
 	shares []int
 	purse  purse
+
+	outlook outlook
 }
 
 func (s *search) basket() *basket {
@@ -40,9 +42,10 @@ func (b *basket) take(i int) {
 
 func (b *basket) covered() bool { return slices.Max(b.short) == 0 }
 
-func (b *basket) inStock(i int) bool {
+// canTake reports whether the limits and the cap leave room for the option.
+func (b *basket) canTake(i int) bool {
 	o := &b.options[i]
-	return b.counts[i] < o.supply && (o.quota < 0 || b.shares[o.quota] > 0)
+	return b.counts[i] < o.supply && (o.quota < 0 || b.shares[o.quota] > 0) && b.purse.affords(o.Offer)
 }
 
 func (b *basket) typeFits(at place) bool {
@@ -92,137 +95,92 @@ func (s *search) first() []int {
 // looks best next.
 func (s *search) greedy() *basket {
 	b := s.basket()
-	var leaders []int
-	prices := make([]float64, len(s.options))
+	var leaders []leader
 	// Which shape is the best value changes only as the shortfall does, so the
-	// leaders of each place stand until an eighth of it is gone.
+	// leaders of each place stand until an eighth of it is gone, or one runs out.
 	stale := make([]int64, len(s.lack))
-	fresh := false
+	finite := s.purse.capped || slices.ContainsFunc(s.options, func(o option) bool { return o.limited() || o.quota >= 0 })
+	spent := func(l leader) bool { return !b.canTake(l.option) }
 	for !b.covered() && b.pool.size-s.have.size < s.most {
-		due := leaders == nil
+		due := leaders == nil || (finite && slices.ContainsFunc(leaders, spent))
 		for r, short := range b.short {
 			due = due || (s.size == 0 && short < stale[r])
 		}
 		if due {
-			leaders, fresh = b.leaders(prices), true
+			leaders = b.leaders()
 			for r, short := range b.short {
 				stale[r] = short - short/8
 			}
 		}
-		best, spent := b.next(leaders, prices)
-		switch {
-		case spent && !fresh:
-			leaders = nil
-		case best < 0:
-			return b
-		default:
-			b.take(best)
-			fresh = false
+		best := b.next(leaders)
+		if best < 0 {
+			break
 		}
+		b.take(best)
 	}
 	return b
 }
 
-// leaders returns the best option of each place, and notes unit prices.
-func (b *basket) leaders(prices []float64) []int {
-	leaders := []int{}
+// A leader is the best option of its place.
+type leader struct {
+	option int
+	at     place
+	last   bool
+	// rank orders leaders by tier, unit price and class order. Equals share one.
+	rank int
+}
+
+// leaders returns the leader of each place, by rank.
+func (b *basket) leaders() []leader {
+	leaders := []leader{}
 	slots := map[place]int{}
+	prices := make([]float64, len(b.options))
 	for i := range b.options {
 		o := &b.options[i]
-		if prices[i] = b.unitPrice(o); math.IsInf(prices[i], 1) || !b.inStock(i) || !b.purse.affords(o.Offer) {
+		if prices[i] = b.unitPrice(o); math.IsInf(prices[i], 1) || !b.canTake(i) {
 			continue
 		}
+		l := leader{option: i, at: o.at, last: o.last}
 		slot, seen := slots[o.at]
 		if !seen {
-			slots[o.at], leaders = len(leaders), append(leaders, i)
+			slots[o.at], leaders = len(leaders), append(leaders, l)
 			continue
 		}
-		leader := &b.options[leaders[slot]]
-		if cmp.Or(count(o.last)-count(leader.last), o.tier-leader.tier, cmp.Compare(prices[i], prices[leaders[slot]])) < 0 {
-			leaders[slot] = i
+		j := leaders[slot].option
+		if cmp.Or(count(o.last)-count(b.options[j].last), o.tier-b.options[j].tier, cmp.Compare(prices[i], prices[j])) < 0 {
+			leaders[slot] = l
 		}
+	}
+	merit := func(l, m leader) int {
+		o, p := &b.options[l.option], &b.options[m.option]
+		return cmp.Or(o.tier-p.tier, cmp.Compare(prices[l.option], prices[m.option]), o.preference-p.preference)
+	}
+	slices.SortFunc(leaders, func(l, m leader) int { return cmp.Or(merit(l, m), l.option-m.option) })
+	for i := 1; i < len(leaders); i++ {
+		leaders[i].rank = leaders[i-1].rank + count(merit(leaders[i-1], leaders[i]) != 0)
 	}
 	return leaders
 }
 
-// next returns the leader to take, or -1, and whether any has run out.
-func (b *basket) next(leaders []int, prices []float64) (best int, spent bool) {
-	best = -1
-	var bestKey [4]int
-	for _, i := range leaders {
-		o := &b.options[i]
-		if !b.inStock(i) || !b.purse.affords(o.Offer) {
-			spent = true
-			continue
+// next returns the option to take, or -1.
+func (b *basket) next(leaders []leader) int {
+	b.outlook.update(b.pool)
+	fits := [2]bool{b.typeFits(place{}), b.typeFits(place{spot: true})}
+	ideal := [3]int{0, b.outlook.leastLean, slices.Min(b.outlook.gaps[:])}
+	best, bestKey, enough := -1, worstKey, math.MaxInt
+	for i := range leaders {
+		l := &leaders[i]
+		if l.rank > enough {
+			break
 		}
-		if b.pool.blockedOn(o.at) >= 0 || !b.typeFits(o.at) {
-			continue
-		}
-		_, lean := b.pool.leanAdding(o.at)
-		key := [4]int{count(o.last), lean, b.pool.gapAfter(1, o.at.spot), o.tier}
-		if best >= 0 {
-			order := slices.Compare(key[:], bestKey[:])
-			if order == 0 {
-				order = cmp.Compare(prices[i], prices[best])
-			}
-			if order == 0 {
-				other := &b.options[best]
-				order = cmp.Or(o.preference-other.preference, b.pool.crowd(o.at)-b.pool.crowd(other.at), i-best)
-			}
-			if order > 0 {
-				continue
+		e, kind := b.outlook.at(&l.at), count(l.at.spot)
+		if e.blocks == 0 && fits[kind] && bestKey.lower(count(l.last), int(e.lean), b.outlook.gaps[kind], l.rank, int(e.crowd)) {
+			if best = l.option; [3]int(bestKey[:]) == ideal {
+				enough = l.rank
 			}
 		}
-		best, bestKey = i, key
 	}
-	return best, spent
-}
-
-// sequence orders the best plan's machines so that the pool is as balanced as
-// it can be after any number of them. It returns indexes of options.
-func (s *search) sequence() []int {
-	left := slices.Clone(s.best.counts)
-	var open, order []int
-	for i, n := range left {
-		if n > 0 {
-			open = append(open, i)
-		}
-	}
-	pool := s.have.clone()
-	for len(open) > 0 {
-		best := -1
-		var bestKey [5]int
-		for slot, i := range open {
-			at := s.options[i].at
-			waiting, lean := pool.leanAdding(at)
-			// A pool of capacity has no final count to earn the share by.
-			early := s.size == 0 && at.spot && pool.spot != nil && pool.spots >= pool.spot.share(pool.size+1)
-			key := [5]int{waiting, count(early), lean, pool.gapAfter(1, at.spot), pool.crowd(at)}
-			if best < 0 || slices.Compare(key[:], bestKey[:]) < 0 {
-				best, bestKey = slot, key
-			}
-		}
-		i := open[best]
-		order = append(order, i)
-		pool.add(s.options[i].at)
-		if left[i]--; left[i] == 0 {
-			open = slices.Delete(open, best, best+1)
-		}
-	}
-	return s.endOnNeeded(order)
-}
-
-// endOnNeeded sees to it that only the last launch covers the target, since a
-// pool stops launching then. A plan for capacity may hold machines that only the
-// spread or the spot share calls for.
-func (s *search) endOnNeeded(order []int) []int {
-	spare := s.spare(s.best)
-	for slot, i := range slices.Backward(order) {
-		if !within(s.options[i].gives, spare) {
-			return append(slices.Delete(order, slot, slot+1), i)
-		}
-	}
-	return order
+	return best
 }
 
 // within reports whether no amount is more than its counterpart in limits.

@@ -136,7 +136,7 @@ func (t *trader) bestTrade() (best trade, found bool) {
 			if (!saves && lean == 0 && gap == 0) || !t.allows(from, i, &leans, gap) {
 				continue
 			}
-			_, adding := t.pool.leanAdding(to.at)
+			adding := t.pool.leanAdding(to.at)
 			tr := trade{from: from, to: i, lean: t.pool.lean() + adding - lean, gap: t.pool.gapAfter(1, to.at.spot) - gap}
 			if saves {
 				tr.saving = 1 - to.price/from.price
@@ -183,7 +183,7 @@ func (t *trader) allows(from *pile, i int, leans *[maxSpreads]int, gap int) bool
 	if t.pool.gapAfter(1, to.at.spot) > gap && (to.at.spot || !t.pool.spot.Fallback) {
 		return false
 	}
-	return t.inStock(i) && t.purse.affords(to.Offer)
+	return t.canTake(i)
 }
 
 // compare puts the better trade first: the one that mends most, then the one

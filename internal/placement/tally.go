@@ -138,17 +138,12 @@ func (t *tally) lean() (total int) {
 	return total
 }
 
-// leanAdding is the change in lean from one more machine, over the spreads that
-// wait and over all of them.
-func (t *tally) leanAdding(at place) (waiting, all int) {
+// leanAdding is the change in lean from one more machine.
+func (t *tally) leanAdding(at place) (all int) {
 	for i := range t.axes {
-		change := t.scales[i].adding(at.domains[i])
-		all += change
-		if t.axes[i].Wait {
-			waiting += change
-		}
+		all += t.scales[i].adding(at.domains[i])
 	}
-	return waiting, all
+	return all
 }
 
 func (t *tally) leanRemoving(at place) (all int) {
@@ -156,16 +151,6 @@ func (t *tally) leanRemoving(at place) (all int) {
 		all += t.scales[i].removing(at.domains[i])
 	}
 	return all
-}
-
-// crowd is how many machines share the place's domains.
-func (t *tally) crowd(at place) (total int) {
-	for i := range t.axes {
-		if d := at.domains[i]; d >= 0 {
-			total += t.scales[i].counts[d]
-		}
-	}
-	return total
 }
 
 // blockedOn returns a waiting axis that has no room at the place, or -1.
