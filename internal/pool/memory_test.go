@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/function-machines/function-machines/input/v1beta1"
 )
 
 // Each file in testdata holds every field that a release could store, the
@@ -57,4 +59,31 @@ func fieldNames(t reflect.Type) []string {
 		return names
 	}
 	return nil
+}
+
+// These words stand in annotations and labels, some only for seconds, so that no
+// export holds them all. A later release must know each as it is spelt here.
+func TestStoredWordsStay(t *testing.T) {
+	for _, cause := range strings.Fields(`ScaleDown Outdated Expired Replace Rebalance Consolidation Repair Evicted
+		LaunchFailed ReadyTimeout Deleted Fenced Released Held`) {
+		if !Cause(cause).known() {
+			t.Errorf("%s is no longer a cause", cause)
+		}
+	}
+	const group = "machines.fn.crossplane.io/"
+	for stored, now := range map[string]string{
+		"Reboot": planReboot, "Operation/": planOperation,
+		"leave": string(taskLeave), "drain": string(taskDrain), "empty": string(taskEmpty), "uncordon": string(taskUncordon),
+
+		group + "offering": v1beta1.AnnotationOffering, group + "price": v1beta1.AnnotationPrice,
+		group + "planned": v1beta1.AnnotationPlanned, group + "leaving": v1beta1.AnnotationLeaving,
+		group + "drain-requested": v1beta1.AnnotationDrainRequested, group + "record": v1beta1.AnnotationRecord,
+		group + "operation": v1beta1.AnnotationOperation, group + "attempt": v1beta1.AnnotationAttempt,
+		group + "task": v1beta1.AnnotationTask, group + "try": v1beta1.AnnotationTry,
+		group + "pool": v1beta1.LabelPool, group + "machine": v1beta1.LabelMachine, group + "deletion-policy": v1beta1.LabelDeletionPolicy,
+	} {
+		if now != stored {
+			t.Errorf("%s is now spelt %s", stored, now)
+		}
+	}
 }

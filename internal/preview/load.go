@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"google.golang.org/protobuf/types/known/structpb"
-	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/function-machines/function-machines/input/v1beta1"
@@ -117,7 +116,7 @@ func (l *loader) readKnown(d manifest.Document) (known bool, err error) {
 	case kindDefinition:
 		return true, l.readDefinition(d)
 	}
-	if err := errors.Join(misspelt(d, readers[kind]()), misnamed(d)); err != nil {
+	if err := malformed(d, readers[kind]()); err != nil {
 		return true, err
 	}
 	l.objects.put(newObject(d.Object))
@@ -148,7 +147,7 @@ func (l *loader) readOther(d manifest.Document) error {
 		} else {
 			l.composites = append(l.composites, d)
 		}
-		return errors.Join(misspelt(d, &envelope{}), misnamed(d))
+		return malformed(d, &envelope{})
 	}
 
 	if known && similar(group(d.APIVersion()), group(want)) {
@@ -160,48 +159,6 @@ func (l *loader) readOther(d manifest.Document) error {
 	}
 	l.strangers = append(l.strangers, d)
 	return nil
-}
-
-// An envelope is what every composite and claim has.
-type envelope struct {
-	Meta   unbounded.Meta `json:"metadata"`
-	Spec   struct{}       `json:"spec"`
-	Status struct{}       `json:"status"`
-}
-
-// misspelt reports the values of the wrong type, and the unknown fields that
-// are close to known ones. Other unknown fields are most likely real ones that
-// the function does not read. What came from an API server is taken as it is.
-func misspelt(d manifest.Document, into any) error {
-	if d.Get("metadata", "resourceVersion") != nil {
-		return nil
-	}
-	return d.Errors(slices.DeleteFunc(structs.DecodeStrict(d.Object, into, nil), func(e *field.Error) bool {
-		return e.Type == field.ErrorTypeForbidden && !strings.Contains(e.Detail, "did you mean")
-	}))
-}
-
-// misnamed refuses a name that an API server would, so the function never sees one.
-func misnamed(d manifest.Document) error {
-	path := field.NewPath("metadata", "name")
-	switch {
-	case d.Name() == "":
-		return d.Errors(field.ErrorList{field.Required(path, "")})
-	case len(validation.IsDNS1123Subdomain(d.Name())) > 0:
-		return d.Errors(field.ErrorList{field.Invalid(path, d.Name(), `must be at most 253 lower-case letters, digits, "-" and ".", with a letter or digit at each end`)})
-	}
-	return nil
-}
-
-func untyped(d manifest.Document) error {
-	var header struct {
-		APIVersion string `json:"apiVersion"`
-		Kind       string `json:"kind"`
-	}
-	if err := misspelt(d, &header); err != nil {
-		return err
-	}
-	return d.Errorf("this object needs an apiVersion and a kind")
 }
 
 // group returns the API group of an apiVersion, which is empty for v1.

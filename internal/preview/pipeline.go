@@ -1,15 +1,16 @@
 package preview
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"google.golang.org/protobuf/types/known/structpb"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/manifest"
 	"github.com/function-machines/function-machines/internal/sandbox/tree"
+	"github.com/function-machines/function-machines/internal/structs"
 )
 
 // A pipeline is the function's step in a Composition, or an Input on its own.
@@ -45,7 +46,7 @@ func (l *loader) readComposition(d manifest.Document) error {
 
 	p := &pipeline{document: d, apiVersion: tree.Text(d.Object, "spec", "compositeTypeRef", "apiVersion")}
 	for i, item := range tree.Items(d.Object, "spec", "pipeline") {
-		step, path := item.GetStructValue(), fmt.Sprintf("spec.pipeline[%d]", i)
+		step, path := item.GetStructValue(), field.NewPath("spec", "pipeline").Index(i)
 		// A function may be installed under any name.
 		ours := group(tree.Text(step, "input", "apiVersion")) == v1beta1.Group ||
 			strings.Contains(tree.Text(step, "functionRef", "name"), "function-machines")
@@ -53,14 +54,21 @@ func (l *loader) readComposition(d manifest.Document) error {
 		case !ours:
 			p.otherSteps = append(p.otherSteps, tree.Text(step, "step"))
 		case p.inputPath != "":
-			at, _ := d.Locate(path)
+			at, _ := d.Locate(path.String())
 			return at.Errorf("a composite holds one pool, but this is a second step of function-machines; compose MachinePools instead")
 		default:
-			p.input, p.inputPath = tree.Sub(step, "input"), path+".input"
+			if err := misplaced(d, step, path, "step", "functionRef", "input", "credentials", "requirements"); err != nil {
+				return err
+			}
+			p.input, p.inputPath = tree.Sub(step, "input"), path.Child("input").String()
 		}
 	}
 	if p.inputPath != "" {
 		kind := tree.Text(d.Object, "spec", "compositeTypeRef", "kind")
+		if group(p.apiVersion) == v1beta1.Group && kind != kindPool && structs.Suggest(kind, []string{kindPool}) != "" {
+			at, _ := d.Locate("spec.compositeTypeRef.kind")
+			return at.Errorf("unknown kind %q; did you mean %q?", kind, kindPool)
+		}
 		others := slices.DeleteFunc(l.pipelines[kind], func(o *pipeline) bool { return o.document.Name() == d.Name() })
 		l.pipelines[kind] = append(others, p)
 	}
