@@ -11,7 +11,7 @@ spec:
   - step: machines
     functionRef:
       name: function-machines
-    # Platform defaults, limits and drain settings go here: see docs/api.md.
+    # Platform defaults, limits and drain settings go here, by your overlay: see docs/install.md.
     input:
       apiVersion: machines.fn.crossplane.io/v1beta1
       kind: Input

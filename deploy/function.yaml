@@ -3,7 +3,7 @@ kind: Function
 metadata:
   name: function-machines
 spec:
-  # Replace this with where you pushed the package.
+  # Your overlay replaces this: see docs/install.md.
   package: registry.example.org/function-machines:v0.1.0
   runtimeConfigRef:
     name: function-machines

@@ -44,7 +44,10 @@ jobs:
       - name: Build the runtime image
         run: >-
           docker buildx build --platform "linux/$ARCH" --build-arg "VERSION=$GITHUB_REF_NAME"
-          --output type=docker,dest=runtime.tar .
+          --tag runtime --output type=docker,dest=runtime.tar .
+      - name: Start it
+        if: matrix.arch == 'amd64'
+        run: docker load --input runtime.tar && docker run --rm runtime --version
       - name: Build the package
         run: |
           hack/tools.sh "$RUNNER_TEMP/tools" crossplane-cli

@@ -28,7 +28,7 @@ type planCmd struct {
 func (*planCmd) Help() string {
 	return `The files hold a pool, and the MachineClasses and MachineOperationCredentials that it buys from. They may also hold its Composition and XRD, and what it has running. Given a pool twice, plan shows what the edited one would do to the exported one:
 
-  kubectl get -A -o yaml machinepools,machineclasses,machineoperationcredentials,machineallocations,machineoperations,nodes,jobs | machines plan - edited.yaml`
+  kubectl get -A -o yaml machinepools.machines.fn.crossplane.io,machineclasses,machineoperationcredentials,machineallocations,machineoperations,nodes,jobs | machines plan - edited.yaml`
 }
 
 func (c *planCmd) Run(ctx context.Context, s *streams) error {

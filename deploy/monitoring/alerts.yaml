@@ -10,7 +10,7 @@ groups:
       severity: warning
     annotations:
       summary: Pool {{ $labels.pool }} cannot get the machines that it needs.
-      description: Its CapacityAvailable condition says why. Run kubectl describe machinepool {{ $labels.pool }}.
+      description: Its CapacityAvailable condition says why. Run kubectl describe machinepools.machines.fn.crossplane.io {{ $labels.pool }}.
   - alert: MachinePoolNeedsOperator
     expr: max without (type, status, reason) (machinepool_condition{type="NeedsOperator", status="True"})
     for: 5m
@@ -18,7 +18,7 @@ groups:
       severity: warning
     annotations:
       summary: Pool {{ $labels.pool }} waits for an operator, and may be paying for hosts that it cannot release.
-      description: Its NeedsOperator condition says what to do. Run kubectl describe machinepool {{ $labels.pool }}.
+      description: Its NeedsOperator condition says what to do. Run kubectl describe machinepools.machines.fn.crossplane.io {{ $labels.pool }}.
   - alert: MachinePoolRolloutHalted
     expr: max without (type, status, reason) (machinepool_condition{type="MachinesUpToDate", reason="RolloutHalted"})
     for: 10m
@@ -26,7 +26,7 @@ groups:
       severity: warning
     annotations:
       summary: The rollout of pool {{ $labels.pool }} has halted, since new machines do not become ready.
-      description: Its MachinesUpToDate condition names the revision. Run kubectl describe machinepool {{ $labels.pool }}.
+      description: Its MachinesUpToDate condition names the revision. Run kubectl describe machinepools.machines.fn.crossplane.io {{ $labels.pool }}.
   - alert: MachinePoolNotSynced
     expr: max without (type, status, reason) (machinepool_condition{type="Synced", status="False"})
     for: 10m
@@ -34,4 +34,4 @@ groups:
       severity: critical
     annotations:
       summary: Crossplane does not reconcile pool {{ $labels.pool }}, so nothing repairs or releases its machines.
-      description: Its Synced condition says why. Run kubectl describe machinepool {{ $labels.pool }}.
+      description: Its Synced condition says why. Run kubectl describe machinepools.machines.fn.crossplane.io {{ $labels.pool }}.

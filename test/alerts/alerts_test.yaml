@@ -24,7 +24,7 @@ tests:
     - exp_labels: {pool: bad, severity: warning}
       exp_annotations:
         summary: Pool bad cannot get the machines that it needs.
-        description: Its CapacityAvailable condition says why. Run kubectl describe machinepool bad.
+        description: Its CapacityAvailable condition says why. Run kubectl describe machinepools.machines.fn.crossplane.io bad.
 - name: NeedsOperator is bad when True.
   interval: 1m
   input_series:
@@ -41,7 +41,7 @@ tests:
     - exp_labels: {pool: bad, severity: warning}
       exp_annotations:
         summary: Pool bad waits for an operator, and may be paying for hosts that it cannot release.
-        description: Its NeedsOperator condition says what to do. Run kubectl describe machinepool bad.
+        description: Its NeedsOperator condition says what to do. Run kubectl describe machinepools.machines.fn.crossplane.io bad.
 - name: A rollout that runs or waits has not halted.
   interval: 1m
   input_series:
@@ -60,7 +60,7 @@ tests:
     - exp_labels: {pool: bad, severity: warning}
       exp_annotations:
         summary: The rollout of pool bad has halted, since new machines do not become ready.
-        description: Its MachinesUpToDate condition names the revision. Run kubectl describe machinepool bad.
+        description: Its MachinesUpToDate condition names the revision. Run kubectl describe machinepools.machines.fn.crossplane.io bad.
 - name: The gap of an upgrade does not fire.
   interval: 1m
   input_series:
@@ -79,4 +79,4 @@ tests:
     - exp_labels: {pool: bad, severity: critical}
       exp_annotations:
         summary: Crossplane does not reconcile pool bad, so nothing repairs or releases its machines.
-        description: Its Synced condition says why. Run kubectl describe machinepool bad.
+        description: Its Synced condition says why. Run kubectl describe machinepools.machines.fn.crossplane.io bad.

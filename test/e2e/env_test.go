@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -62,7 +63,7 @@ func start(t *testing.T, crossplaneFlags ...string) *env {
 	e.must(err)
 
 	e.prepareManual()
-	e.follow("Publish the package", "PACKAGE="+firstRelease)
+	e.follow("Publish the package", "PACKAGE="+firstRelease, "ARCH="+runtime.GOARCH)
 	e.follow("Install the function", "PACKAGE="+firstRelease)
 	return e
 }

@@ -148,12 +148,18 @@ func testGuardBypassed(e *env) {
 	left := names(p.allocations())
 	e.expect("hosts left running", 3, running(p.hosts()))
 
-	out := e.follow("Release hosts that a deleted pool left", "POOL="+p.name)
+	// As Argo CD would, someone makes the pool again under its name.
+	again := e.readyPool(p.name, 1)
+
+	out := e.follow("Release hosts that a deleted pool left", "POOL_ID="+p.id)
 	for _, name := range left {
-		if !strings.Contains(out, "\n"+name+" ") {
+		if !strings.Contains(out, name+" "+p.id+"\n") {
 			e.Errorf("%s is not listed:\n%s", name, out)
 		}
 	}
+	again.awaitPasses(2)
+	e.expect("the new pool's hosts, and those that run", []int{1, 1}, []int{len(again.hosts()), running(again.hosts())})
+	again.remove()
 	p.awaitGone()
 }
 
@@ -191,7 +197,7 @@ func testSweeper(e *env) {
 	e.must(alive.settled(1))
 	e.expect("hosts of a pool that had not asked", 3, running(protected.hosts()))
 
-	e.follow("Release hosts that a deleted pool left", "POOL="+protected.name)
+	e.follow("Release hosts that a deleted pool left", "POOL_ID="+protected.id)
 	protected.awaitGone()
 	alive.remove()
 }

@@ -5,9 +5,11 @@ package e2e
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
+	"testing"
 
 	"github.com/function-machines/function-machines/test/e2e/controlplane"
 )
@@ -22,12 +24,13 @@ func (e *env) prepareManual() {
 	e.must(os.Symlink(dist, e.cp.Path("checkout/dist")))
 }
 
-// follow runs the sh blocks under one heading of docs/install.md, and returns
-// what they print.
-func (e *env) follow(heading string, variables ...string) string {
-	e.Helper()
+// commands returns the sh blocks under one heading of docs/install.md.
+func commands(t *testing.T, heading string) string {
+	t.Helper()
 	page, err := os.ReadFile(filepath.Join(checkout, "docs/install.md"))
-	e.must(err)
+	if err != nil {
+		t.Fatal(err)
+	}
 	_, section, _ := strings.Cut(string(page), "\n## "+heading+"\n")
 	section, _, _ = strings.Cut(section, "\n## ")
 	var script strings.Builder
@@ -35,14 +38,31 @@ func (e *env) follow(heading string, variables ...string) string {
 		script.WriteString(block[1])
 	}
 	if script.Len() == 0 {
-		e.Fatalf("docs/install.md has no commands under %q", heading)
+		t.Fatalf("docs/install.md has no commands under %q", heading)
 	}
+	return script.String()
+}
 
-	cmd := e.cp.Command("timeout", fmt.Sprint(patience.Seconds()), "bash", "-euo", "pipefail", "-c", script.String())
+// follow runs the commands under a heading, each of which must succeed, and
+// returns what they print.
+func (e *env) follow(heading string, variables ...string) string {
+	e.Helper()
+	cmd := e.cp.Command("timeout", fmt.Sprint(patience.Seconds()), "bash", "-euo", "pipefail", "-c", commands(e.T, heading))
 	cmd.Dir, cmd.Env = e.cp.Path("checkout"), append(cmd.Env, variables...)
 	out, err := controlplane.Run(cmd)
 	if err != nil {
 		e.Fatalf("%v\n%s", err, out)
 	}
 	return out
+}
+
+// A reader's shell goes on after a failure, so the steps must stop by themselves.
+func TestManualDeletesNothingWhileHostsRun(t *testing.T) {
+	const standIn = `kubectl() { echo "kubectl $1" >&2; [ "$1" != wait ]; }` + "\n"
+	for _, heading := range []string{"Uninstall", "Release hosts that a deleted pool left"} {
+		calls, err := exec.Command("bash", "-c", standIn+commands(t, heading)).CombinedOutput()
+		if err == nil || !strings.HasSuffix(string(calls), "kubectl wait\n") {
+			t.Errorf("%s goes on after a wait that fails:\n%s", heading, calls)
+		}
+	}
 }

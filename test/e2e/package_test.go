@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/test/e2e/controlplane"
 )
 
@@ -120,7 +122,13 @@ func testUpgrade(e *env) {
 
 	const next = controlplane.Registry + "/function-machines:v0.2.0"
 	e.must(controlplane.Republish(firstRelease, next))
+	overlay, err := os.OpenFile(e.cp.Path("checkout/site/kustomization.yaml"), os.O_APPEND|os.O_WRONLY, 0)
+	e.must(err)
+	_, err = overlay.WriteString("    - {op: add, path: /spec/pipeline/0/input/limits/maxReplicas, value: 500}\n")
+	e.must(errors.Join(err, overlay.Close()))
 	e.follow("Upgrade", "PACKAGE="+next)
+	e.expect("the platform's own limit", "500", e.kubectl("get", "composition/machinepools."+v1beta1.Group,
+		"--output=jsonpath={.spec.pipeline[0].input.limits.maxReplicas}"))
 	if now, _ := e.runtime.Function(); now == old {
 		e.Error("the old release still runs")
 	}
