@@ -26,6 +26,11 @@ type progress struct {
 	// Recovering are the machines on which it has, and that are not yet ready.
 	Recovering seqSet `json:"recovering,omitempty"`
 	Completed  int    `json:"completed,omitempty"`
+	// Skipped are the machines that did not match the query that Query identifies.
+	Skipped seqSet `json:"skipped,omitempty"`
+	Query   string `json:"query,omitempty"`
+	// Timeout is the entry's, in seconds, for runs that outlive the entry.
+	Timeout int64 `json:"timeout,omitempty"`
 
 	// Round counts resumptions, and is part of each MachineOperation's name.
 	// The attempt is not, since raising it mid-run would run that machine twice.
@@ -58,11 +63,16 @@ func (c *campaign) live() bool { return c.entry != nil && c.refusal == "" }
 // active reports whether the operation may be started on more machines.
 func (c *campaign) active() bool { return c.live() && c.recalled && c.Failure == nil }
 
+// holds reports whether the machine is on loan to the entry.
+func (c *campaign) holds(m *machine) bool {
+	return m.staying() && m.record.Loan.Operation == c.ID && c.ID != ""
+}
+
 func (c *campaign) timeout() time.Duration {
 	if c.live() {
 		return c.entry.Timeout
 	}
-	return DefaultOperationTimeout
+	return cmp.Or(time.Duration(max(c.Timeout, 0))*time.Second, DefaultOperationTimeout)
 }
 
 func workOf(o *Operation) string {
@@ -86,6 +96,9 @@ func (p *planner) openCampaigns() {
 			c.progress = p.enlist(entry)
 		}
 		c.refusal = cmp.Or(c.refusal, p.refusal(c))
+		if c.live() {
+			c.follow(entry)
+		}
 		if f := c.Failure; f != nil && c.live() && entry.Attempt > f.Attempt {
 			c.resume(c.Round+1, entry.Attempt, p.Now)
 		}
@@ -93,6 +106,18 @@ func (p *planner) openCampaigns() {
 	}
 	for _, o := range unpaired[:min(len(unpaired), maxRemoved)] {
 		p.campaigns = append(p.campaigns, &campaign{progress: new(o), recalled: true})
+	}
+}
+
+// follow takes in the fields that may change under one id. A new query gives the
+// machines that the last one skipped another chance.
+func (c *campaign) follow(entry *Operation) {
+	c.Timeout = int64(entry.Timeout / time.Second)
+	if query := digest(8, marshal(entry.Query)); query != c.Query {
+		for _, seq := range c.Skipped {
+			c.Pending.add(seq)
+		}
+		c.Skipped, c.Query = nil, query
 	}
 }
 
@@ -136,6 +161,12 @@ func (p *planner) closeCampaigns() {
 			if len(c.Pending) == 0 {
 				c.Resumed = 0
 			}
+			if len(c.Asked)+len(c.Recovering) == 0 && !slices.ContainsFunc(p.machines, c.holds) {
+				c.Timeout = 0
+			}
+			if len(c.Skipped) == 0 || c.entry == nil {
+				c.Skipped, c.Query = nil, ""
+			}
 			p.memory.Operations = append(p.memory.Operations, *c.progress)
 		}
 	}
@@ -162,7 +193,7 @@ func (p *planner) operationStatus(c *campaign) v1beta1.OperationStatus {
 	var pending []*machine
 	for _, m := range p.machines {
 		switch {
-		case m.staying() && m.record.Loan.Operation == c.ID && c.ID != "":
+		case c.holds(m):
 			s.Running++
 		case c.Pending.has(m.seq):
 			pending = append(pending, m)
@@ -178,6 +209,8 @@ func (p *planner) operationStatus(c *campaign) v1beta1.OperationStatus {
 		s.Phase = phaseRunning
 	case s.Pending > 0:
 		s.Phase, s.Message = phaseWaiting, p.whyWaiting(c, pending)
+	case c.Completed == 0 && len(c.Skipped) > 0:
+		s.Phase, s.Message = phaseComplete, "no machine matched the query"
 	default:
 		s.Phase = phaseComplete
 	}
@@ -191,7 +224,7 @@ func (p *planner) whyWaiting(c *campaign, pending []*machine) string {
 	switch {
 	case !p.gate.open():
 		return p.gate.message
-	case !c.recalled || slices.ContainsFunc(pending, starting):
+	case !c.recalled || slices.ContainsFunc(pending, starting) || p.findings.gaveBack:
 		return "about to start"
 	case len(free) == 0:
 		return "annotated " + v1beta1.AnnotationDoNotDisrupt + ": " + list(names(pending))

@@ -36,7 +36,9 @@ type findings struct {
 	// later is how many launches are left for later passes.
 	later int
 	// shrinking is set while a scale-down has machines yet to take.
-	shrinking   bool
+	shrinking bool
+	// gaveBack is set if an operation let go of a machine, too late for this pass's budgets.
+	gaveBack    bool
 	silentZones []string
 	// needs are the machines that wait for an operator, by reason.
 	needs map[string][]string
@@ -145,8 +147,8 @@ func (p *planner) machinesUpToDate() Condition {
 	moving := slices.ContainsFunc(p.machines, func(m *machine) bool { return m.moving() || (m.staying() && m.down) })
 	due := slices.ContainsFunc(old, p.due)
 	finishing := slices.ContainsFunc(p.machines, func(m *machine) bool { return m.record.Swap != nil || (m.staying() && m.taken) || going(m) })
-	if why := p.halted(); why != "" && due {
-		return no(ReasonRolloutHalted, sentences(why, summary))
+	if c := p.halt(); c != nil && due {
+		return no(ReasonRolloutHalted, sentences(p.whyHalted(c), summary))
 	}
 	switch {
 	case due && !moving && p.blockage() != "":
@@ -223,12 +225,14 @@ func (p *planner) operationsComplete() Condition {
 	return yes(ReasonNoneOutstanding, "")
 }
 
+const stopWaiting = "to stop waiting, set disruption.drain.forceAfter for a machine that is leaving, and for an operation remove its entry or set drain to false"
+
 // advice says what each need means and how to go on.
 var advice = map[string]string{
 	ReasonDrainCannotStart: "the pod of their Job does not run; give it a Node outside the leaving ones (see the Input's drainJob), " +
-		"or set disruption.drain.forceAfter or mode None",
+		"or set disruption.drain.mode None; " + stopWaiting,
 	ReasonDrainBlocked: "kubectl failed and is being retried; read the Job's log, " +
-		"and look for a PodDisruptionBudget or a pod with no controller, or set disruption.drain.forceAfter",
+		"and look for a PodDisruptionBudget or a pod with no controller; " + stopWaiting,
 	ReasonAwaitingExternalDrain: "drain the Node and annotate the allocation " + v1beta1.AnnotationDrained + "=true; " +
 		"after an operation, uncordon it and remove that annotation",
 	ReasonReleaseSlow: "Unbounded has not confirmed their release within an hour; look at the allocation and its HostRelease operation",

@@ -151,5 +151,6 @@ func (p *planner) limits() map[placement.Key]placement.Limit {
 		}
 		limits[placement.Key{Class: c.Class, Offering: c.Offering}] = limit
 	}
+	p.confine(limits)
 	return limits
 }

@@ -21,9 +21,12 @@ func plansToLeave(plan string) bool { return Cause(plan).known() }
 // spending one budget twice. Whichever pass comes after the one that acts sees
 // at least the plan. If it wants something else, it does not know whether the
 // plan was acted on, and settleIntents makes it wait until it would.
+// A plan that has been in doubt is not taken up again before then: other passes
+// may have acted on what was wanted meanwhile.
 func (p *planner) intend(m *machine, plan string) bool {
 	m.down = true
-	if m.recalledPlan == plan || (plansToLeave(plan) && plansToLeave(m.recalledPlan)) {
+	same := m.recalledPlan == plan || (plansToLeave(plan) && plansToLeave(m.recalledPlan))
+	if same && m.record.Doubt == 0 {
 		m.plan = plan
 		return true
 	}

@@ -59,6 +59,18 @@ func (m *machine) tasks(t task) []*kube.Job {
 	return jobs
 }
 
+// targets reports whether the Job is for the machine's Node, and not for that of
+// an earlier allocation of its name.
+func (m *machine) targets(j *kube.Job) bool {
+	return slices.ContainsFunc(j.Spec.Template.Spec.Containers, func(c kube.Container) bool { return slices.Contains(c.Args, m.nodeName()) })
+}
+
+// outlives reports whether the machine has another Node than the one on which a
+// finished Job worked.
+func (m *machine) outlives(j *kube.Job) bool {
+	return !m.targets(j) || (m.node != nil && finishedAt(j).Before(m.node.Meta.CreationTimestamp))
+}
+
 // spent reports whether the Job is on its way out, and so proves nothing.
 func (p *planner) spent(j *kube.Job) bool {
 	_, discarded := p.recalled.Discards[discardKey(&j.Meta)]
@@ -133,6 +145,8 @@ func (p *planner) runJob(m *machine, t task, operation string) bool {
 
 	switch {
 	case latest == nil:
+	case latest.Complete() && t.cordons() && m.outlives(latest):
+		// If this Node is cordoned, it is by a later Job, which may still run.
 	case latest.Complete() && m.node == nil && t == taskLeave && m.lastSilence() == nil:
 		// A live host rejoins, uncordoned. A Node that stays away counts as dead.
 		return false

@@ -81,7 +81,7 @@ func (p *planner) drain(m *machine) bool {
 	case v1beta1.DrainModeJob:
 		// The clock starts with a Job that exists, not with one that is queued.
 		for _, j := range m.tasks(taskLeave) {
-			if created := j.Meta.CreationTimestamp; !created.IsZero() && (m.record.Draining == 0 || stampOf(created) < m.record.Draining) {
+			if created := j.Meta.CreationTimestamp; m.targets(j) && !created.IsZero() && (m.record.Draining == 0 || stampOf(created) < m.record.Draining) {
 				m.record.Draining = stampOf(created)
 			}
 		}

@@ -111,7 +111,7 @@ func (p *planner) giveBack() {
 			delete(p.wanted, &j.Object.Meta)
 		}
 		p.events.add(eventOperationFinished, false, l.Operation, m.name)
-		*l = loan{}
+		*l, p.findings.gaveBack = loan{}, true
 		p.soon()
 	}
 }

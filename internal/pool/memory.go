@@ -144,6 +144,7 @@ func (m *Memory) clone() Memory {
 	for i := range c.Operations {
 		o := &c.Operations[i]
 		o.Pending, o.Asked, o.Recovering = slices.Clone(o.Pending), slices.Clone(o.Asked), slices.Clone(o.Recovering)
+		o.Skipped = slices.Clone(o.Skipped)
 	}
 	// Each pass states its discards afresh, which forgets what is gone.
 	c.Discards = map[string]discard{}

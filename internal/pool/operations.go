@@ -12,7 +12,7 @@ import (
 	"github.com/function-machines/function-machines/internal/unbounded"
 )
 
-// DefaultOperationTimeout also bounds the runs of an entry that was removed.
+// DefaultOperationTimeout is for an entry that gives none, or whose own is not known.
 const DefaultOperationTimeout = 30 * time.Minute
 
 // entryOf returns the id of the entry that an operation serves, or "" for a
@@ -71,8 +71,9 @@ func (p *planner) continueOperations() {
 		for _, m := range unstarted {
 			switch loan := m.record.Loan; {
 			case loan.Operation != c.ID:
-				if c.live() && m.node != nil && m.ready && !c.entry.Query.Matches(m.node.Meta.Labels) {
+				if c.live() && m.node != nil && m.record.Joined && !c.entry.Query.Matches(m.node.Meta.Labels) {
 					c.Pending.remove(m.seq)
+					c.Skipped.add(m.seq)
 				}
 			case c.active() && loan.Ending == 0 && !p.empty() && m.overdue == "":
 				p.prepare(c, m)
@@ -84,10 +85,17 @@ func (p *planner) continueOperations() {
 // catchUp forgets machines that have left, and follows a resumption that
 // memory has missed.
 func (p *planner) catchUp(c *campaign) {
+	for _, seq := range slices.Concat(c.Asked, c.Recovering) {
+		// The operation may have killed it, and would go on to kill the next.
+		if m := p.bySeq[seq]; m != nil && m.leaving.unplanned() && c.live() {
+			p.fail(c, m, c.entry.Attempt, "the machine was lost ("+string(m.leaving)+") before it was ready again")
+		}
+	}
 	gone := func(seq int) bool { return p.bySeq[seq] == nil || !p.bySeq[seq].staying() }
 	c.Pending = slices.DeleteFunc(c.Pending, gone)
 	c.Asked = slices.DeleteFunc(c.Asked, gone)
 	c.Recovering = slices.DeleteFunc(c.Recovering, gone)
+	c.Skipped = slices.DeleteFunc(c.Skipped, gone)
 	for _, seen := range p.Operations {
 		if o := seen.Object; entryOf(o) == c.ID && roundOf(o) > c.Round {
 			c.resume(roundOf(o), number(&o.Meta, v1beta1.AnnotationAttempt), p.Now)

@@ -50,6 +50,17 @@ func (p *planner) followSwaps() {
 	}
 }
 
+// selects reports whether the request selects the class, or might if it were seen.
+func (p *planner) selects(name string) bool {
+	class := p.classes[name]
+	return slices.ContainsFunc(p.Spec.Policy.Classes, func(s placement.Selector) bool {
+		if class == nil {
+			return s.Name == "" || s.Name == name
+		}
+		return s.Matches(class)
+	})
+}
+
 // classDrift judges only by what can be seen: a class that is missing or
 // unready may be back in a moment.
 func (p *planner) classDrift(m *machine, selected map[string]bool) string {
@@ -57,12 +68,7 @@ func (p *planner) classDrift(m *machine, selected map[string]bool) string {
 	class := p.classes[ref.Name]
 	in, known := selected[ref.Name]
 	if !known {
-		in = slices.ContainsFunc(p.Spec.Policy.Classes, func(s placement.Selector) bool {
-			if class == nil {
-				return s.Name == "" || s.Name == ref.Name
-			}
-			return s.Matches(class)
-		})
+		in = p.selects(ref.Name)
 		selected[ref.Name] = in
 	}
 	if !in {

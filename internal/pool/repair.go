@@ -48,19 +48,22 @@ func (p *planner) checkHealth(m *machine) {
 	if !m.record.Joined || len(p.Spec.Unhealthy) == 0 {
 		return
 	}
-	note := func(conditionType, description string, tolerance time.Duration) {
+	note := func(conditionType, description string, tolerance time.Duration, began stamp) {
 		if m.record.Unhealthy == nil {
 			m.record.Unhealthy = map[string]stamp{}
 		}
 		since := cmp.Or(seen[conditionType], stampOf(p.Now))
 		m.record.Unhealthy[conditionType] = since
-		if p.passed(since.plus(tolerance)) && m.overdue == "" {
+		// A Node that goes from one bad status to another gets the tolerance of the
+		// second afresh, but never more in all than the longest.
+		overdue := p.passed(max(since, began).plus(tolerance)) || p.passed(since.plus(p.longestTolerance(conditionType, tolerance)))
+		if overdue && m.overdue == "" {
 			m.overdue, m.down = description, true
 		}
 	}
 	if m.node == nil {
 		if m.record.Missing != 0 {
-			note(kube.ConditionReady, "its Node is missing", p.silenceTolerance())
+			note(kube.ConditionReady, "its Node is missing", p.silenceTolerance(), m.record.Missing)
 		}
 		return
 	}
@@ -78,8 +81,17 @@ func (p *planner) checkHealth(m *machine) {
 			m.record.Spells = map[string]spell{}
 		}
 		m.record.Spells[rule.Type] = present
-		note(rule.Type, rule.Type+" is "+rule.Status, rule.For)
+		note(rule.Type, rule.Type+" is "+rule.Status, rule.For, present.Since)
 	}
+}
+
+func (p *planner) longestTolerance(conditionType string, least time.Duration) time.Duration {
+	for _, rule := range p.Spec.Unhealthy {
+		if rule.Type == conditionType {
+			least = max(least, rule.For)
+		}
+	}
+	return least
 }
 
 func (p *planner) silenceTolerance() time.Duration {

@@ -1,7 +1,6 @@
 package pool
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/function-machines/function-machines/internal/placement"
@@ -22,7 +21,9 @@ func (p *planner) rollOut(dip bool) {
 	}
 	members := make([]placement.Member, len(kept))
 	for i, m := range kept {
-		members[i] = placement.Member{Offer: m.offer, Tier: m.tier(), Fixed: !m.superseded() || m.operating}
+		// A machine that is only cut off still runs its pods, and cannot be drained.
+		cutOff := m.record.Suspect && m.outdated != CauseReplace && !p.empty()
+		members[i] = placement.Member{Offer: m.offer, Tier: m.tier(), Fixed: !m.superseded() || m.operating || cutOff}
 		if m.outdated.rollout() && !p.due(m) {
 			// A new machine is meant for another, if any other is to go.
 			members[i].Tier += tierProtected + 1
@@ -69,57 +70,43 @@ func (p *planner) rollOut(dip bool) {
 }
 
 // mayDip reports whether old machines may go before their replacements are
-// ready. The new machine comes first wherever there is room for it, until one
-// has shown that the new kind works.
+// ready. The new machine comes first wherever there is room for it, until each
+// class that is to be launched has shown that its new kind works.
 func (p *planner) mayDip(kept []*machine) bool {
-	if p.Spec.MaxUnavailable.Value == 0 || !slices.ContainsFunc(kept, p.due) || p.halted() != "" {
+	if p.Spec.MaxUnavailable.Value == 0 || !slices.ContainsFunc(kept, p.due) || p.halt() != nil {
 		return false
 	}
-	var current []*machine
-	proven, pending := false, false
+	var current, pending []*machine
+	proven := map[string]bool{}
 	for _, m := range kept {
 		if !p.due(m) {
 			current = append(current, m)
 		}
-		if m.outdated == "" {
-			proven, pending = proven || m.available(), pending || !m.record.Joined
+		switch {
+		case m.outdated != "":
+		case m.available():
+			proven[m.offer.Class] = true
+		case !m.record.Joined:
+			pending = append(pending, m)
 		}
 	}
 
 	// With nothing to buy, a machine given up now would not come back.
-	problem := p.problem(current, 1)
+	problem := p.problem(current, MaxMachines)
 	billed := problem.Billed
 	problem.Billed = problem.Have
-	if c := placement.Choose(problem); (c.Shortage != nil && len(c.Launch) == 0) || p.pastCeiling(current, c) {
+	c := placement.Choose(problem)
+	if (c.Shortage != nil && len(c.Launch) == 0) || p.pastCeiling(current, c) {
 		return false
 	}
-	if proven {
+	untried := func(o *placement.Offer) bool { return !proven[o.Class] }
+	if len(proven) > 0 && !slices.ContainsFunc(slices.Concat(c.Launch, offers(pending)), untried) {
 		return true
 	}
-	if pending || len(p.memory.Launches) > 0 {
+	makingRoom := func(m *machine) bool { return m.counted() && m.leaving.replacement() }
+	if len(pending) > 0 || len(p.memory.Launches) > 0 || slices.ContainsFunc(p.machines, makingRoom) {
 		return false
 	}
 	problem.Billed = billed
 	return p.room() == 0 || p.full() || len(placement.Choose(problem).Launch) == 0
-}
-
-// halted says why a rollout has stopped, if its replacements do not become
-// ready. One that does, launched since, lets it go on.
-func (p *planner) halted() string {
-	for _, c := range p.memory.Cooldowns {
-		if c.Strikes == 0 || c.Reason != string(CauseReadyTimeout) {
-			continue
-		}
-		recovered := func(m *machine) bool { return m.seq >= c.From && m.record.Joined && m.outdated == "" }
-		if slices.ContainsFunc(p.machines, recovered) {
-			continue
-		}
-		revision := "unknown"
-		if class := p.classes[c.Class]; class != nil {
-			revision = class.Status.ResolvedRevision
-		}
-		return fmt.Sprintf("machines of class %s at revision %s do not become ready within repair.readyTimeout; "+
-			"the old machines stay until the class or template is corrected or reverted", c.Class, revision)
-	}
-	return ""
 }

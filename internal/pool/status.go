@@ -45,7 +45,7 @@ func (p *planner) ready() bool {
 		return (m.staying() && (m.taken || !m.record.Joined)) || (m.counted() && m.leaving.replacement()) || p.due(m)
 	}
 	starved := p.findings.choice.Shortage != nil && !slices.ContainsFunc(p.machines, (*machine).moving)
-	if p.memory.Dipped && (p.sum((*machine).available).Covers(p.target) || !slices.ContainsFunc(p.machines, replacing) || starved || p.halted() != "") {
+	if p.memory.Dipped && (p.sum((*machine).available).Covers(p.target) || !slices.ContainsFunc(p.machines, replacing) || starved || p.halt() != nil) {
 		p.memory.Dipped = false
 	}
 	floor := p.target

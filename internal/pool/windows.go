@@ -63,7 +63,7 @@ func (w Window) firstOpening(t time.Time) (time.Time, error) {
 	}
 	schedule, err := cron.NewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow).Parse(w.Schedule)
 	if err != nil {
-		return time.Time{}, fmt.Errorf("schedule %q is not five cron fields: %w", w.Schedule, err)
+		return time.Time{}, fmt.Errorf("schedule %q cannot be read as five cron fields, with Sunday as 0 or SUN: %w", w.Schedule, err)
 	}
 	opens := schedule.Next(t.In(zone))
 	for !opens.IsZero() && repeated(opens) {
