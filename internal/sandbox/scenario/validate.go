@@ -27,7 +27,9 @@ type validator struct {
 	catalog *Catalog
 	// Every name that a class has at some time.
 	classes, offerings, zones, revisions []string
-	errs                                 field.ErrorList
+	// labels are the keys that a spread can name.
+	labels []string
+	errs   field.ErrorList
 }
 
 // Validate reports everything that is wrong with the scenario.
@@ -129,6 +131,7 @@ func (v *validator) learn(classes ...cloud.Class) {
 		v.classes, v.revisions = append(v.classes, c.Name), append(v.revisions, c.Revision)
 		for _, o := range c.Offerings {
 			v.offerings, v.zones = append(v.offerings, o.Name), append(v.zones, o.Zone)
+			v.labels = append(v.labels, slices.Sorted(maps.Keys(o.Labels))...)
 		}
 	}
 }
@@ -256,29 +259,4 @@ func (f *Fault) Disturbance(host string) infra.Disturbance {
 		return infra.Disturbance{Fault: f.Fault, Host: host, Condition: f.Condition}
 	}
 	return infra.Disturbance{Fault: f.Fault, Zone: f.Zone}
-}
-
-func (v *validator) expectation(e *Expectation, path *field.Path) {
-	if e == nil {
-		return
-	}
-	v.unless(len(structs.Encode(e).GetFields()) > 0, path, "expects nothing")
-	for name, counts := range map[string][]Count{"machines": e.Machines, "launches": e.Launches} {
-		for i := range counts {
-			v.selector(&counts[i].Selector, path.Child(name).Index(i))
-			v.unless(counts[i].Count != nil, path.Child(name).Index(i), "needs a count")
-		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(e.Conditions)) {
-		v.add(oneOf(path.Child("conditions").Key(name), name, append(v1beta1.ConditionTypes(), "Ready", "Synced"))...)
-	}
-	for _, kind := range slices.Sorted(maps.Keys(e.Ran)) {
-		v.add(oneOf(path.Child("ran").Key(kind), kind, []string{"NodeReboot", "HostSoftReboot", "HostHardReboot", "AgentUpgrade"})...)
-	}
-	// Only the names are checked: a pattern's values may be of other types.
-	for _, err := range structs.DecodeStrict(e.Status, &v1beta1.MachinePoolStatus{}, path.Child("status")) {
-		if err.Type == field.ErrorTypeForbidden {
-			v.add(err)
-		}
-	}
 }

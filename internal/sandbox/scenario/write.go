@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -67,6 +68,10 @@ func toNode(v any) (*yaml.Node, error) {
 	return readNode(decoder)
 }
 
+// oldBoolean is what YAML 1.1, and so the reader, takes for true or false. The
+// encoder follows 1.2, and would leave it bare.
+var oldBoolean = regexp.MustCompile(`^(?i:y|n|yes|no|on|off)$`)
+
 func readNode(d *json.Decoder) (*yaml.Node, error) {
 	token, err := d.Token()
 	if err != nil {
@@ -89,7 +94,7 @@ func readNode(d *json.Decoder) (*yaml.Node, error) {
 		return n, err
 	case string:
 		n := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: t}
-		if strings.Contains(t, "\n") || t == "<<" {
+		if strings.Contains(t, "\n") || t == "<<" || oldBoolean.MatchString(t) {
 			n.Style = yaml.DoubleQuotedStyle
 		}
 		return n, nil

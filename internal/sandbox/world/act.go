@@ -21,7 +21,7 @@ import (
 // act does what a step says to the pool, the classes or the machines.
 func (w *World) act(s *scenario.Step) error {
 	if s.Scale != nil || s.Edit != nil || s.EditInput != nil {
-		w.edited = s.Position
+		w.edited, w.script.edited = s.Position, w.now
 	}
 	switch {
 	case s.Scale != nil:

@@ -24,6 +24,8 @@ type script struct {
 	index int
 	// last is when the step before ended, and began when this one began.
 	last, began time.Time
+	// edited is when the request or the Input last changed.
+	edited time.Time
 	// wake is when to look again, if nothing happens sooner.
 	wake time.Time
 	done bool
@@ -53,6 +55,10 @@ func (w *World) play() error {
 			return err
 		}
 		s.last, s.began = w.now, time.Time{}
+	}
+	// Only the function can tell whether an edit is valid, so the last gets a pass.
+	if s.wake = s.edited.Add(restAfter); !s.done && !s.edited.IsZero() && !w.lastPass.After(s.edited) && w.now.Before(s.wake) {
+		return nil
 	}
 	s.done, s.wake = true, time.Time{}
 	return nil

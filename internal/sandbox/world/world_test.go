@@ -136,6 +136,13 @@ func TestARequestThatTheFunctionRefuses(t *testing.T) {
 	}
 }
 
+func TestALastEditIsChecked(t *testing.T) {
+	_, err := Play(t.Context(), parse(t, poolOfTwo+"- settle: 1h\n- edit: {disruption: {maxSurge: -1}}"), Options{Function: compose.Function{}.RunFunction})
+	if err == nil || !strings.Contains(err.Error(), "spec.disruption.maxSurge") {
+		t.Errorf("want an error that names the field, got %v", err)
+	}
+}
+
 func TestAWedgedPoolIsReported(t *testing.T) {
 	got := play(t, parse(t, poolOfTwo+`- settle: 1h
 - edit: {replicas: 1, disruption: {drain: {mode: None}}}
