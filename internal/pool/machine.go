@@ -172,6 +172,17 @@ func (m *machine) silent() bool {
 	return (m.node == nil && m.record.Missing != 0) || (m.node != nil && m.node.Silent())
 }
 
+// downSince is since when the Node has been missing or not Ready, or zero.
+func (m *machine) downSince() stamp {
+	if m.node == nil {
+		return m.record.Missing
+	}
+	if c := m.node.Status.Conditions.Get(kube.ConditionReady); !m.node.Ready() && !c.LastTransitionTime.IsZero() {
+		return stampOf(c.LastTransitionTime)
+	}
+	return 0
+}
+
 func (m *machine) explain(reason, message string) { m.reason, m.message = reason, message }
 
 // where returns the machines that pass the test.

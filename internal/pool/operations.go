@@ -166,7 +166,8 @@ func (p *planner) overtime(c *campaign, started stamp) bool {
 
 // watchRecovery waits for the machine to be ready after its operation.
 func (p *planner) watchRecovery(c *campaign, m *machine) {
-	o, started, attempt := c.operation(m).Object, cmp.Or(m.record.Loan.Started, stampOf(p.Now)), c.Attempt
+	// Stale memory may find the loan over. The timeout must not then start afresh.
+	o, started, attempt := c.operation(m).Object, cmp.Or(m.record.Loan.Started, m.downSince(), stampOf(p.Now)), c.Attempt
 	if o != nil {
 		started = stampOf(o.Meta.CreationTimestamp)
 	}
