@@ -4,12 +4,7 @@ package e2e
 
 import (
 	"fmt"
-	"io"
-	"net/http"
 	"path/filepath"
-	"regexp"
-	"strconv"
-	"strings"
 	"syscall"
 
 	"github.com/function-machines/function-machines/internal/sandbox/cloud"
@@ -26,33 +21,6 @@ func (p *pool) awaitHealth(status string) {
 		}
 		return err
 	})
-}
-
-var sample = regexp.MustCompile(`(?m)^(\w+)(?:\{(.*)\})? (\S+)$`)
-
-// scrape returns, by name, the sum of the series that have all the labels.
-func scrape(address string, labels ...string) (map[string]float64, error) {
-	rsp, err := http.Get("http://" + address + "/metrics")
-	if err != nil {
-		return nil, err
-	}
-	defer rsp.Body.Close()
-	text, err := io.ReadAll(rsp.Body)
-	if err != nil {
-		return nil, err
-	}
-	sums := map[string]float64{}
-	for _, s := range sample.FindAllStringSubmatch(string(text), -1) {
-		if count(labels, func(l string) bool { return strings.Contains(","+s[2], ","+l) }) < len(labels) {
-			continue
-		}
-		value, err := strconv.ParseFloat(s[3], 64)
-		if err != nil {
-			return nil, err
-		}
-		sums[s[1]] += value
-	}
-	return sums, nil
 }
 
 // testMonitoring runs the real kube-state-metrics, with only the shipped rights.

@@ -29,11 +29,38 @@ const (
 	maxComposite = 256 << 10
 )
 
+// fairShare lets Crossplane have three requests in the API server at a time, and
+// queues the rest. That keeps two cores busy. Without it, each busy pool takes as
+// large a share as the whole stand-in for Unbounded, which writes one object at a
+// time, and the run measures how that starves.
+const fairShare = `
+apiVersion: flowcontrol.apiserver.k8s.io/v1
+kind: PriorityLevelConfiguration
+metadata: {name: crossplane}
+spec:
+  type: Limited
+  limited:
+    nominalConcurrencyShares: 1
+    borrowingLimitPercent: 0
+    limitResponse: {type: Queue, queuing: {queues: 1, handSize: 1, queueLengthLimit: 500}}
+---
+apiVersion: flowcontrol.apiserver.k8s.io/v1
+kind: FlowSchema
+metadata: {name: crossplane}
+spec:
+  matchingPrecedence: 8000
+  priorityLevelConfiguration: {name: crossplane}
+  rules:
+  - subjects: [{kind: ServiceAccount, serviceAccount: {name: crossplane, namespace: crossplane-system}}]
+    resourceRules: [{verbs: ["*"], apiGroups: ["*"], resources: ["*"], clusterScope: true, namespaces: ["*"]}]
+`
+
 // TestScale takes one fleet up and down as many pools, and then as one. Crossplane
 // has its default settings.
 func TestScale(t *testing.T) {
 	e := start(t)
 	e.Logf("%d cores, load %s", runtime.NumCPU(), load())
+	e.must(e.cp.Apply(fairShare))
 	e.setClass(class("scale", "0.40"))
 
 	// The small go first, since sizes and memory are high-water marks.
@@ -52,6 +79,8 @@ type fleet struct {
 	largest int
 	// throttled holds the pools whose watch breaker was seen open.
 	throttled map[string]bool
+	// reconciles holds Crossplane's readings during the present phase.
+	reconciles []reading
 }
 
 func (e *env) measure(name string, pools, size int) {
@@ -70,8 +99,8 @@ func (e *env) measure(name string, pools, size int) {
 	if size > smallPool {
 		// The figures are meant to be those of a pool that has to do without events.
 		f.expect("open breakers", 1, len(f.throttled))
-		f.expectQuiet()
 	}
+	f.expectQuiet()
 	f.phase("down", func() { f.resize(0) })
 
 	e.expect("hosts launched", size, len(f.pools[0].hosts()))
@@ -100,7 +129,7 @@ func (f *fleet) resize(size int) {
 		if time.Since(began) > scalePatience {
 			f.Fatalf("gave up with %d ready and %d leaving", ready, leaving)
 		}
-		time.Sleep(3 * time.Second)
+		f.rest()
 	}
 }
 
@@ -139,7 +168,11 @@ func (f *fleet) expectQuiet() {
 		return all
 	}
 	before, since := versions(), time.Now()
-	f.phase("settled", func() { time.Sleep(quietSpell) })
+	f.phase("settled", func() {
+		for time.Since(since) < quietSpell {
+			f.rest()
+		}
+	})
 	f.expect("resource versions", before, versions())
 
 	writes, err := f.cp.Requests(func(r *controlplane.Request) bool {
@@ -153,28 +186,22 @@ func (f *fleet) expectQuiet() {
 // phase runs one part of the measurement, and logs its figures.
 func (f *fleet) phase(name string, run func()) {
 	function, _ := f.runtime.Function()
-	read := func() (ours, crossplane map[string]float64) {
-		ours, err := scrape(controlplane.FunctionMetrics)
-		f.must(err)
-		crossplane, err = scrape(controlplane.CrossplaneMetrics, `controller="composite/machinepools`)
-		f.must(err)
-		return ours, crossplane
-	}
 	began := time.Now()
-	ours0, crossplane0 := read()
+	before, err := scrape(controlplane.FunctionMetrics)
+	f.must(err)
+	f.reconciles = nil
+	f.readReconciles()
 	run()
-	ours, crossplane := read()
+	f.readReconciles()
+	ours, err := scrape(controlplane.FunctionMetrics)
+	f.must(err)
 
-	mean := func(now, then map[string]float64, histogram string) (float64, time.Duration) {
-		n := now[histogram+"_count"] - then[histogram+"_count"]
-		return n, time.Duration((now[histogram+"_sum"] - then[histogram+"_sum"]) / max(n, 1) * float64(time.Second)).Round(time.Millisecond)
-	}
-	passes, perPass := mean(crossplane, crossplane0, "controller_runtime_reconcile_time_seconds")
-	calls, perCall := mean(ours, ours0, "grpc_server_handling_seconds")
+	const handling = "grpc_server_handling_seconds"
+	passes, calls := growth(f.reconciles), growth([]reading{readingOf(before, handling), readingOf(ours, handling)})
 	response := ours["function_machines_largest_response_bytes"]
 	f.Logf("RESULT %s: %s; %.0f reconciles of %s; %.0f calls of %s; the function used %.1f s of CPU; load %s",
-		name, time.Since(began).Round(time.Second), passes, perPass, calls, perCall,
-		ours["process_cpu_seconds_total"]-ours0["process_cpu_seconds_total"], load())
+		name, time.Since(began).Round(time.Second), passes.Count, passes.mean(), calls.Count, calls.mean(),
+		ours["process_cpu_seconds_total"]-before["process_cpu_seconds_total"], load())
 	f.Logf("RESULT so far: largest request %.0f KiB, response %.0f KiB, composite %d KiB; peak memory of the function %s, of Crossplane %s; %d breakers opened",
 		ours["function_machines_largest_request_bytes"]/1024, response/1024, f.largest/1024,
 		peakMemory(function), peakMemory(f.cp.Crossplane), len(f.throttled))
@@ -185,6 +212,19 @@ func (f *fleet) phase(name string, run func()) {
 	if f.largest > maxComposite {
 		f.Errorf("the largest composite has %d bytes; want at most %d", f.largest, maxComposite)
 	}
+}
+
+func (f *fleet) readReconciles() {
+	metrics, err := scrape(controlplane.CrossplaneMetrics, `controller="composite/machinepools`)
+	f.must(err)
+	f.reconciles = append(f.reconciles, readingOf(metrics, "controller_runtime_reconcile_time_seconds"))
+}
+
+// rest waits a moment. It also reads Crossplane's count of reconciles, of which a
+// reset then loses little.
+func (f *fleet) rest() {
+	time.Sleep(3 * time.Second)
+	f.readReconciles()
 }
 
 func peakMemory(p *controlplane.Process) string {
