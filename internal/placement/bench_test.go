@@ -3,6 +3,7 @@
 package placement_test
 
 import (
+	"fmt"
 	"syscall"
 	"testing"
 
@@ -87,6 +88,24 @@ func BenchmarkRunningPool(b *testing.B) {
 			benchmarkDecoders(b, p.Last.Request)
 			b.Run("Function", func(b *testing.B) {
 				loop(b, func() { compose.Run(p.Last.Request, now) })
+			})
+		})
+	}
+}
+
+// BenchmarkOneLargeClass surveys offerings that differ only in a label of their
+// own. The time for each offering should not grow with their number.
+func BenchmarkOneLargeClass(b *testing.B) {
+	for _, n := range []int{500, 2000, 8000} {
+		offerings := make([]unbounded.Offering, n)
+		for i := range offerings {
+			offerings[i] = offering(fmt.Sprint("a-", i), "0.40", instanceType("metal"), label("rack", fmt.Sprint(i)))
+		}
+		b.Run(fmt.Sprint(n), func(b *testing.B) {
+			loop(b, func() {
+				if got := len(survey(placement.Policy{}, one(offerings...)).Candidates); got != n {
+					b.Fatalf("%d candidates, want %d", got, n)
+				}
 			})
 		})
 	}

@@ -84,3 +84,17 @@ func TestMalformedOfferingIsNamedAndSkipped(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyEqualLabelsMakeTwins(t *testing.T) {
+	metal := instanceType("metal")
+	catalog := survey(placement.Policy{}, one(
+		offering("a-dear", "0.50", metal, label("rack", "1"), label("row", "2")),
+		offering("a-cheap", "0.40", metal, label("rack", "1"), label("row", "2")),
+		offering("a-swapped", "0.60", metal, label("rack", "2"), label("row", "1")),
+		offering("a-fewer", "0.60", metal, label("rack", "1")),
+		offering("a-empty", "0.60", metal, label("rack", "1"), label("row", "")),
+	))
+	if diff := cmp.Diff(fleet{"a-cheap": 1, "a-swapped": 1, "a-fewer": 1, "a-empty": 1}, fleetOf(catalog.Candidates)); diff != "" {
+		t.Errorf("candidates -want, +got:\n%s", diff)
+	}
+}

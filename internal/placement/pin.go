@@ -2,6 +2,7 @@ package placement
 
 import (
 	"cmp"
+	"hash/maphash"
 	"maps"
 	"slices"
 	"time"
@@ -52,13 +53,15 @@ func (c *Catalog) findTwins(cl *class, now time.Time) {
 	if len(cl.offers) < 2 {
 		return
 	}
-	// The offerings that Unbounded would take, one for each set of labels.
-	takes := make(map[[3]string][]*Offer, len(cl.offers))
+	// The offerings that Unbounded would take, one for each set of labels. The
+	// hash only narrows the search, so its seed changes no result.
+	takes := make(map[uint64][]*Offer, len(cl.offers))
+	seed := maphash.MakeSeed()
 	for _, o := range cl.offers {
 		if !c.eligible(o, now) {
 			continue
 		}
-		id := [3]string{o.Labels[unbounded.LabelInstanceType], o.Labels[unbounded.LabelZone], o.Labels[unbounded.LabelCapacityType]}
+		id := hashLabels(seed, o.Labels)
 		i := slices.IndexFunc(takes[id], func(t *Offer) bool { return maps.Equal(t.Labels, o.Labels) })
 		if i < 0 {
 			takes[id] = append(takes[id], o)
@@ -73,6 +76,15 @@ func (c *Catalog) findTwins(cl *class, now time.Time) {
 			loser.listing.obstacle, loser.listing.twin = unpinnable, winner
 		}
 	}
+}
+
+// hashLabels is a sum, so that the order in which a map is read does not matter.
+func hashLabels(seed maphash.Seed, labels map[string]string) uint64 {
+	var sum uint64
+	for key, value := range labels {
+		sum += maphash.Comparable(seed, [2]string{key, value})
+	}
+	return sum
 }
 
 // eligible reports whether Unbounded might take the offering for the template's
