@@ -19,7 +19,7 @@ endif
 need = @hack/tools.sh "$(TOOLS)"
 CONTROL_PLANE := kubernetes crossplane-cli crossplane-core kube-state-metrics
 
-.PHONY: help test cosi-client vet lint vulncheck generate check-generated check-install tools render xpkg cli alerts e2e soak bench scale
+.PHONY: help test cosi-client vet lint vulncheck generate check-generated check-install tools render xpkg cli alerts e2e transcripts digest soak bench scale
 
 help: ## List the targets.
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -80,6 +80,13 @@ e2e: xpkg cli ## Test on a real Crossplane and API server. ARGS go to go test.
 	$(need) $(CONTROL_PLANE)
 	go test -tags e2e -count 1 ./internal/sandbox/cluster/apiserver ./test/e2e/controlplane
 	go test -tags e2e -count 1 -parallel 32 -timeout 1h -v ./test/e2e $(ARGS)
+
+transcripts: ## Rewrite the scenarios' transcripts. Review the diff.
+	go test -count 1 ./internal/sandbox/scenariotest -update
+
+digest: ## Print one digest of every response in 2,000 random histories.
+	@mkdir -p dist
+	go test -count 1 -timeout 0 -v ./internal/sandbox/explore -run '^TestDigest$$' -histories 2000 -digests $(CURDIR)/dist/digests.txt
 
 soak: ## Explore 20,000 random histories in the sandbox.
 	go test -count 1 -timeout 0 -v ./internal/sandbox/explore -run '^TestExplore$$' -histories 20000

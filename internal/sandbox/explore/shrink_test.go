@@ -17,12 +17,8 @@ import (
 	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/sandbox/cloud"
 	"github.com/function-machines/function-machines/internal/sandbox/scenario"
-	"github.com/function-machines/function-machines/internal/sandbox/scenariotest"
 	"github.com/function-machines/function-machines/internal/sandbox/tree"
 )
-
-// Each of these is a history that once broke a promise.
-func TestFindings(t *testing.T) { scenariotest.Run(t, function, "testdata") }
 
 func text(t *testing.T, s *scenario.Scenario) string {
 	t.Helper()

@@ -7,11 +7,18 @@ import (
 	"github.com/function-machines/function-machines/internal/sandbox/scenariotest"
 )
 
+var function = compose.Function{}.RunFunction
+
 func TestExamples(t *testing.T) {
-	scenariotest.Run(t, compose.Function{}.RunFunction, "../../../example/scenarios")
+	scenariotest.Run(t, function, "../../../example/scenarios", "testdata/examples")
 }
 
 // The end-to-end tests play these on a real Crossplane too.
 func TestTwins(t *testing.T) {
-	scenariotest.Run(t, compose.Function{}.RunFunction, "../../../test/e2e/twins")
+	scenariotest.Run(t, function, "../../../test/e2e/twins", "testdata/twins")
+}
+
+// These are histories in which the explorer once found a fault.
+func TestFindings(t *testing.T) {
+	scenariotest.Run(t, function, "../explore/testdata", "testdata/findings")
 }
