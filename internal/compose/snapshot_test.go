@@ -1,6 +1,7 @@
 package compose_test
 
 import (
+	"context"
 	"maps"
 	"slices"
 	"strings"
@@ -10,7 +11,6 @@ import (
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/structpb"
-	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/function-machines/function-machines/internal/compose"
 	"github.com/function-machines/function-machines/internal/fixture"
@@ -100,58 +100,22 @@ func (s *snapshot) reconcile() *fnv1.RunFunctionResponse {
 
 func (s *snapshot) lastCall() (*fnv1.RunFunctionRequest, *fnv1.RunFunctionResponse) {
 	s.Helper()
-	var asked *fnv1.Requirements
-	for range 6 {
-		req := s.answering(asked)
-		rsp := compose.Run(req, s.now)
-		if proto.Equal(asked, rsp.GetRequirements()) {
-			return req, rsp
-		}
-		asked = rsp.GetRequirements()
+	c := crossplane.New(nil, crossplane.Options{
+		V1: s.v1, Input: s.request.GetInput(),
+		Function: func(_ context.Context, req *fnv1.RunFunctionRequest) (*fnv1.RunFunctionResponse, error) {
+			req.Context, req.Desired = s.request.GetContext(), proto.CloneOf(s.request.GetDesired())
+			return compose.Run(req, s.now), nil
+		},
+	})
+	c.Unanswered = map[string]bool{s.unanswered: true}
+	for _, o := range s.objects {
+		c.Observe(s.now, crossplane.KeyOf(o), crossplane.NewObject(o))
 	}
-	s.Fatal("the requirements never settle")
-	return nil, nil
-}
-
-//nolint:staticcheck // Crossplane 1.x knows only the deprecated fields.
-func (s *snapshot) answering(asked *fnv1.Requirements) *fnv1.RunFunctionRequest {
-	req := proto.CloneOf(s.request)
-	req.Meta = &fnv1.RequestMeta{Tag: "tag"}
-	req.Observed = &fnv1.State{Composite: &fnv1.Resource{Resource: s.composite}, Resources: map[string]*fnv1.Resource{}}
-	for _, ref := range tree.Items(s.composite, "spec", "crossplane", "resourceRefs") {
-		for _, o := range s.list(tree.Text(ref.GetStructValue(), "kind")) {
-			if nameOf(o) == tree.Text(ref.GetStructValue(), "name") {
-				req.Observed.Resources[tree.Text(o, "metadata", "annotations", crossplane.AnnotationResourceName)] = &fnv1.Resource{Resource: o}
-			}
-		}
+	p := c.Call(s.Context(), s.now, crossplane.NewObject(s.composite))
+	if p.Err != nil && !isFatal(p.Response) {
+		s.Fatal(p.Err)
 	}
-	if s.v1 {
-		req.ExtraResources = s.lookUp(asked.GetExtraResources())
-	} else {
-		req.Meta.Capabilities = []fnv1.Capability{fnv1.Capability_CAPABILITY_CAPABILITIES, fnv1.Capability_CAPABILITY_REQUIRED_RESOURCES}
-		req.RequiredResources = s.lookUp(asked.GetResources())
-	}
-	return req
-}
-
-func (s *snapshot) lookUp(selectors map[string]*fnv1.ResourceSelector) map[string]*fnv1.Resources {
-	answers := map[string]*fnv1.Resources{}
-	for key, selector := range selectors {
-		if selector.GetKind() == s.unanswered {
-			continue
-		}
-		answers[key] = &fnv1.Resources{}
-		for _, o := range s.list(selector.GetKind()) {
-			has := labels.Set{}
-			for name, v := range tree.Sub(o, "metadata", "labels").GetFields() {
-				has[name] = v.GetStringValue()
-			}
-			if match := selector.GetMatchLabels(); nameOf(o) == selector.GetMatchName() || (match != nil && labels.SelectorFromSet(match.GetLabels()).Matches(has)) {
-				answers[key].Items = append(answers[key].Items, &fnv1.Resource{Resource: o})
-			}
-		}
-	}
-	return answers
+	return p.Request, p.Response
 }
 
 func nameOf(o *structpb.Struct) string { return tree.Text(o, "metadata", "name") }

@@ -3,24 +3,41 @@ package preview
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
+	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/function-machines/function-machines/internal/compose"
 	"github.com/function-machines/function-machines/internal/manifest"
+	"github.com/function-machines/function-machines/internal/sandbox/crossplane"
 )
 
+// explain returns the error of a pass in the terms of the files.
+func (p *Pool) explain(pass *crossplane.Pass) error {
+	if fatal, ok := errors.AsType[*crossplane.FatalError](pass.Err); ok {
+		return p.locate(pass.Request, fatal.Message)
+	}
+	if call, ok := errors.AsType[*crossplane.CallError](pass.Err); ok {
+		return fmt.Errorf("cannot call the function: %w", call.Cause)
+	}
+	if errors.Is(pass.Err, crossplane.ErrUnstable) {
+		return errors.New("the function's requirements do not settle")
+	}
+	return pass.Err
+}
+
 // locate puts each field that the function refused on the line that set it.
-func (p *Pool) locate(fatal *fatalError) error {
+func (p *Pool) locate(req *fnv1.RunFunctionRequest, message string) error {
 	var placed []*manifest.Error
-	for _, e := range compose.Check(fatal.request) {
+	for _, e := range compose.Check(req) {
 		placed = append(placed, p.place(e))
 	}
 	if len(placed) == 0 {
 		// Another version of the function has its own reasons.
-		return p.request.Errorf("the function refused %s: %s", p, fatal.message)
+		return p.request.Errorf("the function refused %s: %s", p, message)
 	}
 	slices.SortStableFunc(placed, func(a, b *manifest.Error) int {
 		return cmp.Or(cmp.Compare(a.Position.File, b.Position.File), cmp.Compare(a.Position.Line, b.Position.Line))

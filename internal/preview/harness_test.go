@@ -13,7 +13,6 @@ import (
 
 	"github.com/function-machines/function-machines/internal/compose"
 	"github.com/function-machines/function-machines/internal/manifest"
-	"github.com/function-machines/function-machines/internal/sandbox/tree"
 )
 
 // thursday is when every test starts.
@@ -117,23 +116,18 @@ func export(t *testing.T, edits map[string]func(*structpb.Struct) *structpb.Stru
 		t.Fatal(err)
 	}
 
-	var refs []*structpb.Value
-	for _, r := range last.GetObserved().GetResources() {
-		o := newObject(r.GetResource())
-		refs = append(refs, tree.Texts("kind", o.kind, "name", o.name))
-	}
 	all := objects{}
-	all.put(newObject(tree.With(last.GetObserved().GetComposite().GetResource(), tree.List(refs...), "spec", "crossplane", "resourceRefs")))
+	all.put(last.GetObserved().GetComposite().GetResource())
 	for _, answer := range last.GetRequiredResources() {
 		for _, r := range answer.GetItems() {
-			all.put(newObject(r.GetResource()))
+			all.put(r.GetResource())
 		}
 	}
 
 	var text strings.Builder
-	for kind := range all {
-		for _, o := range all.list(kind) {
-			body := o.body
+	for kind, ofKind := range all {
+		for _, o := range ofKind {
+			body := o.Body
 			if edit := edits[kind]; edit != nil {
 				body = edit(body)
 			}
@@ -171,7 +165,7 @@ func outcomeOf(r *Report) outcome {
 		o.Released = append(o.Released, brief(m))
 	}
 	for _, c := range r.Conditions {
-		if c.noteworthy() {
+		if noteworthy(c) {
 			o.Remarks = append(o.Remarks, c.Reason)
 		}
 	}

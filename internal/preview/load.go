@@ -1,6 +1,6 @@
 // Package preview works out what the function would do to a pool that is given
-// in files. It plays Crossplane's part against the function, in a cluster where
-// every launch, drain and operation succeeds at once, until the pool is at rest.
+// in files. It has the sandbox's Crossplane reconcile the pool until it is at
+// rest, in a cluster where every launch, drain and operation succeeds at once.
 package preview
 
 import (
@@ -119,7 +119,7 @@ func (l *loader) readKnown(d manifest.Document) (known bool, err error) {
 	if err := malformed(d, readers[kind]()); err != nil {
 		return true, err
 	}
-	l.objects.put(newObject(d.Object))
+	l.objects.put(d.Object)
 	return true, nil
 }
 

@@ -2,7 +2,6 @@ package preview
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,7 +12,10 @@ import (
 
 	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/compose"
+	"github.com/function-machines/function-machines/internal/sandbox/crossplane"
+	"github.com/function-machines/function-machines/internal/sandbox/ideal"
 	"github.com/function-machines/function-machines/internal/sandbox/tree"
+	"github.com/function-machines/function-machines/internal/structs"
 	"github.com/function-machines/function-machines/internal/unbounded"
 )
 
@@ -47,12 +49,17 @@ type Options struct {
 
 // A play is one pool on its way to rest.
 type play struct {
-	Options
-	*cluster
-	pool   *Pool
-	report *Report
-	ledger ledger
+	function fnv1.FunctionRunnerServiceClient
+	once     bool
+	pool     *Pool
+	cluster  *ideal.Cluster
+	report   *Report
+	ledger   ledger
 
+	// joined holds the allocations of the files whose Nodes were made ready here.
+	joined map[crossplane.Key]bool
+	// sent counts the objects in requests.
+	sent int
 	// waited is how long nothing has happened.
 	waited time.Duration
 	// window is the opening that the play last skipped ahead to.
@@ -63,28 +70,33 @@ type play struct {
 // Plan plays the pool until it is at rest. If the function refuses the request,
 // the error gives the file and line of each bad field.
 func (p *Pool) Plan(ctx context.Context, o Options) (*Report, error) {
-	pl := &play{Options: o, cluster: newCluster(p, o.Context, o.Now), pool: p, report: &Report{Pool: p.String()}}
-	pl.noteGaps(pl.renewOfferings(o.Now.Add(horizon)))
+	pl := &play{function: o.Function, once: o.Once, pool: p, report: &Report{Pool: p.String()}, joined: map[crossplane.Key]bool{}}
+	pl.cluster = p.newCluster(pl.call, o.Context, o.Now.UTC())
+	pl.noteGaps(renewOfferings(pl.cluster))
 
-	for pass := 1; ; pass++ {
-		req, rsp, err := pl.call(ctx, o.Function)
-		if fatal, ok := errors.AsType[*fatalError](err); ok {
-			return nil, p.locate(fatal)
+	for n := 1; ; n++ {
+		writes := pl.cluster.Writes
+		pass := pl.cluster.Reconcile(ctx, pl.cluster.Now, p.key())
+		if pass.Err != nil {
+			return nil, p.explain(pass)
 		}
-		if err != nil {
-			return nil, err
+		status := &v1beta1.MachinePoolStatus{}
+		// Another version of the function may report in another form.
+		_ = structs.Decode(tree.Sub(pass.Response.GetDesired().GetComposite().GetResource(), p.pipeline.statusPath()...), status)
+		if launched := pl.record(pass.Response, status); o.Explain && (n == 1 || (launched && !pl.report.explainsLaunch)) {
+			pl.report.Verdicts, pl.report.explainsLaunch = compose.Explain(pass.Request, pass.At), launched
 		}
-		status := decode[v1beta1.MachinePoolStatus](tree.Sub(rsp.GetDesired().GetComposite().GetResource(), p.pipeline.statusPath()...))
-		if launched := pl.record(rsp, status); o.Explain && (pass == 1 || (launched && !pl.report.explainsLaunch)) {
-			pl.report.Verdicts, pl.report.explainsLaunch = compose.Explain(req, pl.now), launched
-		}
-		pl.report.Conditions, pl.report.Operations = conditionsOf(rsp), status.Operations
-
-		if o.Once || !pl.advance(rsp, status) {
+		pl.report.Conditions, pl.report.Operations = crossplane.Returned(pass.Response), status.Operations
+		if o.Once {
 			break
 		}
-		if pl.sent > stopAfter || pass == maxPasses {
-			pl.notef("The pool was not at rest after %d reconciles; this is as far as it had come.", pass)
+
+		pl.succeed(pass, status)
+		if !pl.advance(pass, status, pl.cluster.Writes > writes) {
+			break
+		}
+		if pl.sent > stopAfter || n == maxPasses {
+			pl.notef("The pool was not at rest after %d reconciles; this is as far as it had come.", n)
 			break
 		}
 	}
@@ -99,7 +111,7 @@ func (pl *play) notef(format string, args ...any) {
 // noteGaps says what the files lack for a true picture.
 func (pl *play) noteGaps(expired time.Time) {
 	switch {
-	case len(pl.objects[unbounded.KindClass]) == 0:
+	case len(pl.pool.objects[unbounded.KindClass]) == 0:
 		pl.notef("No MachineClass is among the files. Add those that the pool buys from, with their status and their MachineOperationCredentials.")
 	case !expired.IsZero():
 		pl.notef("Every offering in the files had expired by %s. Export the classes again, or give the time of the export with --now.", expired.UTC().Format(time.RFC3339))
@@ -109,26 +121,22 @@ func (pl *play) noteGaps(expired time.Time) {
 	}
 }
 
-// advance applies a response and moves the clock. It reports whether there is
-// more to come.
-func (pl *play) advance(rsp *fnv1.RunFunctionResponse, status *v1beta1.MachinePoolStatus) bool {
-	writes, composite := pl.writes, pl.composite
-	pl.apply(rsp)
-	pl.succeed(status)
-	pl.now = pl.now.Add(time.Second)
-
-	if pl.writes > writes {
+// advance moves the clock after a pass, given whether any object but the
+// composite has changed. It reports whether there is more to come.
+func (pl *play) advance(pass *crossplane.Pass, status *v1beta1.MachinePoolStatus, stirred bool) bool {
+	pl.cluster.Now = pl.cluster.Now.Add(time.Second)
+	if stirred {
 		pl.waited = 0
 		pl.hurry(status)
 		return true
 	}
-	if pl.composite != composite {
+	if pass.Changed() {
 		return true
 	}
 
 	// Waits double, so that a long timer costs few passes.
-	if wait := max(pl.waited, 5*time.Second); pl.waited < patience && underWay(rsp, status) {
-		pl.now, pl.waited = pl.now.Add(wait), pl.waited+wait
+	if wait := max(pl.waited, 5*time.Second); pl.waited < patience && underWay(pass.Response, status) {
+		pl.cluster.Now, pl.waited = pl.cluster.Now.Add(wait), pl.waited+wait
 		return true
 	}
 	opens, err := time.Parse(time.RFC3339, status.NextWindow)
@@ -137,7 +145,7 @@ func (pl *play) advance(rsp *fnv1.RunFunctionResponse, status *v1beta1.MachinePo
 	if err != nil || (status.UpdatedReplicas == status.Replicas && !pending) || pl.ledger.idleSince(pl.window) {
 		return false
 	}
-	pl.now, pl.window, pl.waited = opens, opens, 0
+	pl.cluster.Now, pl.window, pl.waited = opens, opens, 0
 	return true
 }
 
@@ -158,9 +166,10 @@ func (pl *play) hurry(status *v1beta1.MachinePoolStatus) {
 	}
 	pl.hurried = true
 
-	holder, path := &pl.composite, pl.pool.pipeline.specPath()
+	composite := pl.cluster.Get(pl.pool.key()).Body
+	holder, path := &composite, pl.pool.pipeline.specPath()
 	if key := pl.pool.pipeline.contextKey(); key != "" {
-		holder, path = &pl.context, []string{key}
+		holder, path = &pl.cluster.PipelineContext, []string{key}
 	}
 	spec := tree.Sub(*holder, path...)
 	if pl.ledger.replacing() {
@@ -173,4 +182,5 @@ func (pl *play) hurry(status *v1beta1.MachinePoolStatus) {
 		spec = tree.With(spec, tree.List(operations...), "operations")
 	}
 	*holder = tree.With(*holder, structpb.NewStructValue(spec), path...)
+	pl.cluster.Put(composite)
 }

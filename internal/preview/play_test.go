@@ -14,6 +14,7 @@ import (
 
 	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/manifest"
+	"github.com/function-machines/function-machines/internal/sandbox/crossplane"
 	"github.com/function-machines/function-machines/internal/sandbox/tree"
 )
 
@@ -111,6 +112,11 @@ func TestPlanOfAnUnsettledExport(t *testing.T) {
 		"StillJoining": {
 			reason: "A Node that has never been ready is assumed to become so.",
 			edits:  edits{"Node": notReady, "MachineAllocation": onFirst(nil, "metadata", "annotations", v1beta1.AnnotationRecord)},
+			want:   outcome{Before: "2 for 0.20 USD", After: "2 for 0.20 USD"},
+		},
+		"Unnamed": {
+			reason: "An export may catch an object that is referred to, and not yet annotated.",
+			edits:  edits{"MachineAllocation": onFirst(nil, "metadata", "annotations", crossplane.AnnotationResourceName)},
 			want:   outcome{Before: "2 for 0.20 USD", After: "2 for 0.20 USD"},
 		},
 		"Held": {

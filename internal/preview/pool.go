@@ -5,13 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/google/uuid"
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/function-machines/function-machines/internal/kube"
 	"github.com/function-machines/function-machines/internal/manifest"
+	"github.com/function-machines/function-machines/internal/sandbox/crossplane"
+	"github.com/function-machines/function-machines/internal/sandbox/ideal"
 	"github.com/function-machines/function-machines/internal/sandbox/tree"
 	"github.com/function-machines/function-machines/internal/unbounded"
 )
@@ -31,6 +31,8 @@ type Pool struct {
 func (p *Pool) kind() string { return tree.Text(p.composite, "kind") }
 
 func (p *Pool) name() string { return tree.Text(p.composite, "metadata", "name") }
+
+func (p *Pool) key() crossplane.Key { return crossplane.KeyOf(p.composite) }
 
 func (p *Pool) uid() string { return tree.Text(p.composite, "metadata", "uid") }
 
@@ -122,7 +124,7 @@ func (l *loader) pool(v *versions) (*Pool, error) {
 		return nil, err
 	}
 	if p.uid() == "" {
-		p.composite = tree.With(p.composite, text(uidFor(p.kind(), p.name())), "metadata", "uid")
+		p.composite = tree.With(p.composite, text(ideal.UID(p.kind(), p.name())), "metadata", "uid")
 	}
 	return p, nil
 }
@@ -164,14 +166,14 @@ func (p *Pool) checkComplete() error {
 	}
 	allocations := p.objects[unbounded.KindAllocation]
 	for _, a := range allocations {
-		consumer := tree.Sub(a.body, "spec", "consumerRef")
+		consumer := tree.Sub(a.Body, "spec", "consumerRef")
 		if tree.Text(consumer, "kind") != p.kind() || tree.Text(consumer, "name") != p.name() {
 			continue
 		}
 		switch {
 		case p.uid() == "":
 			return p.request.Errorf("this pool's allocations are among the files, but the pool as it is in the cluster is not; %s", exportAdvice)
-		case tree.Text(a.body, "status", "nodeRef", "name") != "" && tree.Text(a.body, "spec", "lifecycle") != unbounded.LifecycleReleased && len(p.objects[kube.KindNode]) == 0:
+		case tree.Text(a.Body, "status", "nodeRef", "name") != "" && tree.Text(a.Body, "spec", "lifecycle") != unbounded.LifecycleReleased && len(p.objects[kube.KindNode]) == 0:
 			return p.request.Errorf("this pool has Nodes, but none is among the files; %s", exportAdvice)
 		}
 	}
@@ -184,11 +186,6 @@ func (p *Pool) checkComplete() error {
 		}
 	}
 	return nil
-}
-
-// uidFor returns a UID that is the same in every run.
-func uidFor(parts ...string) string {
-	return uuid.NewSHA1(uuid.Nil, []byte(strings.Join(parts, "/"))).String()
 }
 
 func (p *Pool) String() string {

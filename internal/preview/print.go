@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/function-machines/function-machines/input/v1beta1"
+	"github.com/function-machines/function-machines/internal/sandbox/crossplane"
 	"github.com/function-machines/function-machines/internal/terminal"
 	"github.com/function-machines/function-machines/internal/unbounded"
 )
@@ -28,7 +29,7 @@ func (r *Report) String() string {
 func (r *Report) Remarks() string {
 	var lines strings.Builder
 	for _, c := range r.Conditions {
-		if c.noteworthy() {
+		if noteworthy(c) {
 			lines.WriteString(terminal.Line(fmt.Sprintf("%s is %s (%s)%s", c.Type, c.Status, c.Reason, prefixed(": ", c.Message))) + "\n")
 		}
 	}
@@ -40,7 +41,7 @@ func (r *Report) Remarks() string {
 
 // noteworthy includes a condition that is well but has something to say, such
 // as that spot capacity was bought on demand.
-func (c Condition) noteworthy() bool {
+func noteworthy(c crossplane.Condition) bool {
 	well := unbounded.True
 	if c.Type == v1beta1.ConditionNeedsOperator {
 		well = unbounded.False

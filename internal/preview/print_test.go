@@ -8,6 +8,7 @@ import (
 
 	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/placement"
+	"github.com/function-machines/function-machines/internal/sandbox/crossplane"
 )
 
 func TestString(t *testing.T) {
@@ -19,7 +20,7 @@ func TestString(t *testing.T) {
 	}{
 		"Nothing": {
 			reason: "Conditions that are well go unmentioned.",
-			report: Report{Pool: "MachinePool p", Conditions: []Condition{
+			report: Report{Pool: "MachinePool p", Conditions: []crossplane.Condition{
 				{Type: v1beta1.ConditionMachinesHealthy, Status: "True"}, {Type: v1beta1.ConditionNeedsOperator, Status: "False"},
 			}},
 			want: `MachinePool p: no change
@@ -40,7 +41,7 @@ func TestString(t *testing.T) {
 				Before:        Total{Machines: 1, Unpriced: 1},
 				After:         Total{Machines: 1, HourlyCost: []placement.Money{price}},
 				Verdicts:      []placement.Verdict{{Class: "small", Offering: "o", Reason: "cpu"}},
-				Conditions:    []Condition{{Type: v1beta1.ConditionNeedsOperator, Status: "True", Reason: "Held", Message: "a\rb"}},
+				Conditions:    []crossplane.Condition{{Type: v1beta1.ConditionNeedsOperator, Status: "True", Reason: "Held", Message: "a\rb"}},
 				Notes:         []string{"Look."},
 			},
 			want: `MachinePool p\n: launch 1 machine, release 1 machine, run 2 operations

@@ -13,6 +13,8 @@ import (
 
 	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/placement"
+	"github.com/function-machines/function-machines/internal/sandbox/crossplane"
+	"github.com/function-machines/function-machines/internal/sandbox/ideal"
 	"github.com/function-machines/function-machines/internal/sandbox/tree"
 	"github.com/function-machines/function-machines/internal/unbounded"
 )
@@ -31,7 +33,7 @@ type Report struct {
 
 	// Operations and Conditions are as they would stand in the end.
 	Operations []v1beta1.OperationStatus
-	Conditions []Condition
+	Conditions []crossplane.Condition
 
 	// Resources are what the function asks for, sorted by kind and name: a new
 	// object as it would be created, and one that exists as it would end up.
@@ -83,8 +85,8 @@ type entry struct {
 	details map[string]string
 }
 
-// record notes what a response asks for, before it is applied. It reports
-// whether that includes a launch.
+// record notes what a response asks for. It reports whether that includes a
+// launch.
 func (pl *play) record(rsp *fnv1.RunFunctionResponse, status *v1beta1.MachinePoolStatus) bool {
 	l := &pl.ledger
 	if l.machines == nil {
@@ -93,22 +95,22 @@ func (pl *play) record(rsp *fnv1.RunFunctionResponse, status *v1beta1.MachinePoo
 	launched := len(l.launched)
 	desired := rsp.GetDesired().GetResources()
 	for _, name := range slices.SortedFunc(maps.Keys(desired), byNumber) {
-		o := newObject(desired[name].GetResource())
+		o := crossplane.NewObject(desired[name].GetResource())
 		existed, known := l.existed[name]
 		if !known {
-			existed = pl.pool.objects[o.kind][o.key()] != nil
+			existed = pl.pool.objects.get(o.Key) != nil
 			l.existed[name] = existed
 		}
 		if existed || !known {
-			l.resources[name] = o.body
+			l.resources[name] = o.Body
 		}
 		if !known && !existed {
-			l.lastChange = pl.now
-			if o.kind == unbounded.KindOperation {
+			l.lastChange = pl.cluster.Now
+			if o.Kind == unbounded.KindOperation {
 				pl.report.OperationsRun++
 			}
 		}
-		if o.kind == unbounded.KindAllocation {
+		if o.Kind == unbounded.KindAllocation {
 			pl.follow(o)
 		}
 	}
@@ -121,41 +123,41 @@ func (pl *play) record(rsp *fnv1.RunFunctionResponse, status *v1beta1.MachinePoo
 	return len(l.launched) > launched
 }
 
-func (pl *play) follow(desired *object) {
+func (pl *play) follow(desired *crossplane.Object) {
 	l := &pl.ledger
-	e := l.machines[desired.name]
+	e := l.machines[desired.Name]
 	if e == nil {
-		current := pl.latest(desired)
+		current := pl.pool.objects.get(desired.Key)
 		e = pl.describe(cmp.Or(current, desired))
 		e.existed = current != nil
-		l.machines[desired.name] = e
+		l.machines[desired.Name] = e
 		if !e.existed {
 			e.Window = pl.window
 			l.launched = append(l.launched, e)
 		}
 	}
-	cause := desired.annotation(v1beta1.AnnotationLeaving)
-	if pl.Once {
+	cause := desired.Annotation(v1beta1.AnnotationLeaving)
+	if pl.once {
 		// There is no later pass in which to see a plan carried out.
-		if planned := desired.annotation(v1beta1.AnnotationPlanned); cause == "" && planned != "Reboot" && !strings.Contains(planned, "/") {
+		if planned := desired.Annotation(v1beta1.AnnotationPlanned); cause == "" && planned != "Reboot" && !strings.Contains(planned, "/") {
 			cause = planned
 		}
 	}
 	if cause != "" && !e.leaving && e.paid && !e.held {
 		e.leaving, e.Cause = true, cause
-		e.Window, l.lastChange = pl.window, pl.now
+		e.Window, l.lastChange = pl.window, pl.cluster.Now
 		l.released = append(l.released, e)
 	}
 }
 
 // describe prices a machine as the function does: at today's price where its
 // class still lists one, and otherwise at the price it was launched for.
-func (pl *play) describe(o *object) *entry {
-	a := decode[unbounded.Allocation](o.body)
+func (pl *play) describe(o *crossplane.Object) *entry {
+	a := ideal.Read[unbounded.Allocation](o)
 	_, held := a.Hold()
-	e := &entry{Machine: Machine{Name: o.name, Class: a.Spec.ClassRef.Name}, paid: !a.Released(), held: held, details: map[string]string{}}
+	e := &entry{Machine: Machine{Name: o.Name, Class: a.Spec.ClassRef.Name}, paid: !a.Released(), held: held, details: map[string]string{}}
 
-	_, offering := pl.listed(a)
+	_, offering := pl.cluster.Listed(a)
 	var price *unbounded.Price
 	if offering != nil {
 		price = offering.Price

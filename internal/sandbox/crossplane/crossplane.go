@@ -31,6 +31,8 @@ type Options struct {
 	// Function is the pipeline's only step, and Input is that step's input.
 	Function Function
 	Input    *structpb.Struct
+	// PipelineContext is the pipeline's context, as earlier steps would have left it.
+	PipelineContext *structpb.Struct
 	// V1 behaves as Crossplane 1.20: it lists no capabilities, answers only
 	// extra_resources, and neither remembers nor watches what was required.
 	// Otherwise it behaves as 2.4.
@@ -173,9 +175,7 @@ func (c *Crossplane) Step(ctx context.Context, now time.Time) *Pass {
 	if now.Before(c.downUntil) {
 		return nil
 	}
-	for _, informer := range c.caches {
-		informer.deliver(now.Add(-informer.lag), c.notify)
-	}
+	c.catchUp(now)
 	for _, xr := range c.composites {
 		if xr.due.After(now) {
 			continue
@@ -185,6 +185,14 @@ func (c *Crossplane) Step(ctx context.Context, now time.Time) *Pass {
 		return p
 	}
 	return nil
+}
+
+// catchUp moves the clock, and brings each cache as far as its lag allows.
+func (c *Crossplane) catchUp(now time.Time) {
+	c.now = now
+	for _, informer := range c.caches {
+		informer.deliver(now.Add(-informer.lag), c.notify)
+	}
 }
 
 func (c *Crossplane) cache(kind string) *cache {

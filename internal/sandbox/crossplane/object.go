@@ -24,6 +24,12 @@ func KeyOf(s *structpb.Struct) Key {
 	return Key{Kind: tree.Text(s, "kind"), Namespace: tree.Text(meta, "namespace"), Name: tree.Text(meta, "name")}
 }
 
+// Referent returns the key that an entry of a composite's references names.
+func Referent(v *structpb.Value) Key {
+	ref := v.GetStructValue()
+	return Key{Kind: tree.Text(ref, "kind"), Namespace: tree.Text(ref, "namespace"), Name: tree.Text(ref, "name")}
+}
+
 func (k Key) String() string { return k.Kind + " " + k.Name }
 
 // Compare orders keys by kind, namespace and name.

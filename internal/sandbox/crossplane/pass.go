@@ -161,8 +161,7 @@ func (c *Crossplane) observe(p *Pass) (map[string]*Object, error) {
 	refs := tree.Items(p.Composite.Body, c.ReferencesPath()...)
 	observed := make(map[string]*Object, len(refs))
 	for _, v := range refs {
-		ref := v.GetStructValue()
-		key := Key{Kind: tree.Text(ref, "kind"), Namespace: tree.Text(ref, "namespace"), Name: tree.Text(ref, "name")}
+		key := Referent(v)
 		o := c.cache(key.Kind).objects[key]
 		if o == nil {
 			o = c.latest[key] // Crossplane tries again without the cache.
@@ -256,10 +255,7 @@ func (c *Crossplane) reference(p *Pass, desired []resource) error {
 		return fmt.Errorf("cannot write the references of %s: %w", p.Composite.Key, ErrConflict)
 	}
 	old := tree.Items(xr.Body, c.ReferencesPath()...)
-	if slices.EqualFunc(old, desired, func(v *structpb.Value, r resource) bool {
-		ref := v.GetStructValue()
-		return r.key == Key{Kind: tree.Text(ref, "kind"), Namespace: tree.Text(ref, "namespace"), Name: tree.Text(ref, "name")}
-	}) {
+	if slices.EqualFunc(old, desired, func(v *structpb.Value, r resource) bool { return r.key == Referent(v) }) {
 		return nil
 	}
 	refs := make([]*structpb.Value, len(desired))

@@ -45,7 +45,7 @@ func (c *Crossplane) call(ctx context.Context, xr *composite, p *Pass, observed 
 		meta.Capabilities = capabilities
 	}
 	// The context carries the virtual time, to a function in any process.
-	pipeline := tree.Texts(v1beta1.ContextKeyNow, c.now.Format(time.RFC3339)).GetStructValue()
+	pipeline := tree.With(c.PipelineContext, structpb.NewStringValue(c.now.Format(time.RFC3339)), v1beta1.ContextKeyNow)
 
 	seeded := c.fetch(xr.required)
 	required, extra := seeded, answers{}

@@ -75,7 +75,7 @@ func (c *Crossplane) reportSuccess(p *Pass, desired []resource) error {
 	case said == fnv1.Ready_READY_UNSPECIFIED && len(unready) > 0:
 		ready = Condition{Type: "Ready", Status: "False", Reason: "Creating", Message: "Unready resources: " + strings.Join(unready, ", ")}
 	}
-	return c.setConditions(p, append(returned(p.Response), synced, ready))
+	return c.setConditions(p, append(Returned(p.Response), synced, ready))
 }
 
 // reportFailure turns every condition that the function did not get to return
@@ -86,7 +86,7 @@ func (c *Crossplane) reportFailure(p *Pass) error {
 	}
 	var conditions []Condition
 	if fatal := new(FatalError); errors.As(p.Err, &fatal) {
-		conditions = returned(p.Response)
+		conditions = Returned(p.Response)
 	}
 	for _, old := range Conditions(p.Composite) {
 		if !reserved(old.Type) && !slices.ContainsFunc(conditions, func(c Condition) bool { return c.Type == old.Type }) {
@@ -96,8 +96,8 @@ func (c *Crossplane) reportFailure(p *Pass) error {
 	return c.setConditions(p, append(conditions, Condition{Type: "Synced", Status: "False", Reason: "ReconcileError", Message: p.Err.Error()}))
 }
 
-// returned lists a response's conditions, less the reserved ones.
-func returned(rsp *fnv1.RunFunctionResponse) []Condition {
+// Returned lists a response's conditions, less the reserved ones.
+func Returned(rsp *fnv1.RunFunctionResponse) []Condition {
 	out := make([]Condition, 0, len(rsp.GetConditions())+2)
 	for _, c := range rsp.GetConditions() {
 		status := "Unknown"
