@@ -12,6 +12,7 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/function-machines/function-machines/internal/sandbox/tree"
 	"github.com/function-machines/function-machines/internal/structs"
 )
 
@@ -67,13 +68,7 @@ func (d Document) Name() string { return d.Get("metadata", "name").GetStringValu
 func (d Document) Namespace() string { return d.Get("metadata", "namespace").GetStringValue() }
 
 // Get returns the value under the nested keys, or nil.
-func (d Document) Get(keys ...string) *structpb.Value {
-	v := structpb.NewStructValue(d.Object)
-	for _, key := range keys {
-		v = v.GetStructValue().GetFields()[key]
-	}
-	return v
-}
+func (d Document) Get(keys ...string) *structpb.Value { return tree.Get(d.Object, keys...) }
 
 // Decode fills a struct by its json tags. The error joins one *Error for each
 // unknown field and each value of the wrong type.
@@ -89,7 +84,14 @@ func (d Document) Errors(list field.ErrorList) error {
 		at, _ := d.Locate(e.Field)
 		placed[i] = &Error{Position: at, Cause: e}
 	}
-	slices.SortStableFunc(placed, func(a, b *Error) int { return cmp.Compare(a.Position.Line, b.Position.Line) })
+	return Join(placed)
+}
+
+// Join joins errors in the order of their files and lines.
+func Join(placed []*Error) error {
+	slices.SortStableFunc(placed, func(a, b *Error) int {
+		return cmp.Or(cmp.Compare(a.Position.File, b.Position.File), cmp.Compare(a.Position.Line, b.Position.Line))
+	})
 	errs := make([]error, len(placed))
 	for i, e := range placed {
 		errs[i] = e

@@ -4,12 +4,12 @@ import (
 	"bytes"
 	"regexp"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
-	utf16 "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
+	"golang.org/x/text/transform"
 )
 
 // Files joined with cat keep their byte order marks, at the start of a line.
@@ -24,48 +24,36 @@ var oddSeparator = regexp.MustCompile(`(?m)^[ -]*[\w./-]+:[\x{a0}\x{2000}-\x{200
 
 // decodeText returns a file's text as UTF-8 with Unix line ends.
 func decodeText(file string, data []byte) (string, error) {
-	if wide := wideEncoding(data); wide != nil {
-		var err error
-		if data, err = wide.NewDecoder().Bytes(data); err != nil {
-			return "", fileError(file, err)
-		}
-	}
+	data, _, err := transform.Bytes(transform.Chain(decoder(data), encoding.UTF8Validator), data)
 	// Windows' copy command ends a file with Ctrl-Z.
 	text := lineEnds.Replace(strings.TrimSuffix(strings.TrimLeft(string(data), "\ufeff"), "\x1a"))
-
-	at := func(offset int) Position {
-		return Position{File: file, Line: strings.Count(text[:offset], "\n") + 1}
+	if err != nil {
+		return "", positionAfter(file, text).Errorf("this line is not UTF-8; save the file as UTF-8")
 	}
-	for i, r := range text {
-		if r == utf8.RuneError && !strings.HasPrefix(text[i:], string(utf8.RuneError)) {
-			return "", at(i).Errorf("the byte 0x%02x is not UTF-8; save the file as UTF-8", text[i])
-		}
-		if r < ' ' && r != '\n' && r != '\t' {
-			return "", at(i).Errorf("the control character %U cannot be in YAML or JSON", r)
-		}
+	// The search is slow, and the largest files are plain ASCII.
+	if len(text) == utf8.RuneCountInString(text) {
+		return text, nil
 	}
-	if strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII }) {
-		if found := oddIndent.FindStringIndex(text); found != nil {
-			return "", at(found[0]).Errorf("this line is indented with a non-breaking or other special space; indent with plain spaces")
-		}
+	if found := oddIndent.FindStringIndex(text); found != nil {
+		return "", positionAfter(file, text[:found[0]]).Errorf("this line is indented with a non-breaking or other special space; indent with plain spaces")
 	}
 	return text, nil
 }
 
-// wideEncoding recognises UTF-16 and UTF-32 by a byte order mark, or by the
-// zeros around a first character that is ASCII.
-func wideEncoding(data []byte) encoding.Encoding {
+func positionAfter(file, text string) Position {
+	return Position{File: file, Line: strings.Count(text, "\n") + 1}
+}
+
+// decoder adds what YAML allows and BOMOverride lacks: UTF-32, and UTF-16 with
+// no mark, whose first character is ASCII.
+func decoder(data []byte) transform.Transformer {
 	switch {
-	case len(data) < 2:
-		return nil
-	case bytes.HasPrefix(data, []byte{0xff, 0xfe, 0, 0}):
-		return utf32.UTF32(utf32.LittleEndian, utf32.IgnoreBOM)
-	case bytes.HasPrefix(data, []byte{0, 0, 0xfe, 0xff}):
-		return utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM)
-	case bytes.HasPrefix(data, []byte{0xff, 0xfe}), data[0] != 0 && data[1] == 0:
-		return utf16.UTF16(utf16.LittleEndian, utf16.IgnoreBOM)
-	case bytes.HasPrefix(data, []byte{0xfe, 0xff}), data[0] == 0 && data[1] != 0:
-		return utf16.UTF16(utf16.BigEndian, utf16.IgnoreBOM)
+	case bytes.HasPrefix(data, []byte{0xff, 0xfe, 0, 0}), bytes.HasPrefix(data, []byte{0, 0, 0xfe, 0xff}):
+		return utf32.UTF32(utf32.BigEndian, utf32.ExpectBOM).NewDecoder()
+	case bytes.IndexByte(data, 0) == 0:
+		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewDecoder()
+	case bytes.IndexByte(data, 0) == 1:
+		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder()
 	}
-	return nil
+	return unicode.BOMOverride(transform.Nop)
 }

@@ -21,12 +21,6 @@ var (
 	textCollections = []string{"labels", "annotations", "matchLabels", "nodeSelector", "parameters", "values"}
 )
 
-// kubectl reads YAML 1.1, which has more booleans than the parser knows.
-var booleans = map[string]bool{
-	"y": true, "Y": true, "yes": true, "Yes": true, "YES": true, "on": true, "On": true, "ON": true,
-	"n": false, "N": false, "no": false, "No": false, "NO": false, "off": false, "Off": false, "OFF": false,
-}
-
 // octal matches the numbers that YAML 1.1 and 1.2 read differently.
 var octal = regexp.MustCompile(`^[-+]?0+[1-7][0-7]+$`)
 
@@ -148,7 +142,9 @@ func (c *converter) scalar(n *yaml.Node, text bool) *structpb.Value {
 		}
 		return structpb.NewNumberValue(f)
 	}
-	if b, ok := booleans[n.Value]; ok && n.Style == 0 {
+	// kubectl reads YAML 1.1, where yes, no, on and off are booleans too. The
+	// parser knows them when it is asked for a bool.
+	if b := false; n.Style == 0 && len(n.Value) <= len("yes") && n.Decode(&b) == nil {
 		return structpb.NewBoolValue(b)
 	}
 	return structpb.NewStringValue(n.Value)

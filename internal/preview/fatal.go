@@ -1,10 +1,8 @@
 package preview
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
@@ -39,14 +37,7 @@ func (p *Pool) locate(req *fnv1.RunFunctionRequest, message string) error {
 		// Another version of the function has its own reasons.
 		return p.request.Errorf("the function refused %s: %s", p, message)
 	}
-	slices.SortStableFunc(placed, func(a, b *manifest.Error) int {
-		return cmp.Or(cmp.Compare(a.Position.File, b.Position.File), cmp.Compare(a.Position.Line, b.Position.Line))
-	})
-	errs := make([]error, len(placed))
-	for i, e := range placed {
-		errs[i] = e
-	}
-	return errors.Join(errs...)
+	return manifest.Join(placed)
 }
 
 func (p *Pool) place(e *field.Error) *manifest.Error {
