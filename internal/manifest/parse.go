@@ -25,11 +25,13 @@ func Parse(file string, data []byte) ([]Document, error) {
 		}
 	}
 
-	// Aliases may multiply a file's values, but not without bound.
-	c := converter{file: file, budget: len(text) + 1_000_000}
+	c, b := converter{file: file}, bounds{file: file}
 	var documents []Document
 	for _, root := range roots {
-		value := c.value(root, false, 0)
+		if err := b.check(root, nil, 0); err != nil {
+			return nil, err
+		}
+		value := c.value(root, false)
 		if len(c.errs) == 0 {
 			documents = append(documents, c.documents(root, value)...)
 		}

@@ -97,6 +97,36 @@ func aliasBomb() string {
 	return text
 }
 
+// longAliases repeats a string of 1 MiB, one item a line from line 3.
+func longAliases(item string, n int) string {
+	return "a: &a " + strings.Repeat("x", 1<<20) + "\nb:\n" + strings.Repeat("- "+item+"\n", n)
+}
+
+func TestAliasedTextIsBounded(t *testing.T) {
+	cases := map[string]struct {
+		reason, text string
+		// line is 0 for a file that reads.
+		line int
+	}{
+		"AtTheLimit": {"Only what aliases add counts.", longAliases("*a", 16), 0},
+		"Values":     {"The alias that passes the limit is named.", longAliases("*a", 100_000), 19},
+		"Keys":       {"A key is text too.", longAliases("{*a : 1}", 17), 19},
+		"Merges":     {"So is what a merge brings.", longAliases("&m {k: *a}", 1) + strings.Repeat("- {<<: *m}\n", 16), 18},
+		"Documents":  {"The limit is the file's.", longAliases("*a", 9) + "---\n" + longAliases("*a", 9), 22},
+	}
+	for name, tc := range cases {
+		t.Run(name, func(t *testing.T) {
+			_, err := Parse("f", []byte(tc.text))
+			if tc.line == 0 && err != nil {
+				t.Errorf("%s\n%v", tc.reason, err)
+			}
+			if want := fmt.Sprintf("f:%d: the aliases expand too far", tc.line); tc.line > 0 && !strings.HasPrefix(fmt.Sprint(err), want) {
+				t.Errorf("%s\nwant %q, got: %v", tc.reason, want, err)
+			}
+		})
+	}
+}
+
 var errorCases = map[string]struct {
 	reason string
 	text   string

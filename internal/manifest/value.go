@@ -9,10 +9,7 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 )
 
-const (
-	maxDepth  = 100
-	maxErrors = 20
-)
+const maxErrors = 20
 
 // textFields hold only strings in every API that we read. Their scalars are
 // taken as written, so that the label 1.10 does not become 1.1, nor "no" false.
@@ -26,43 +23,35 @@ var octal = regexp.MustCompile(`^[-+]?0+[1-7][0-7]+$`)
 
 // A converter turns one file's nodes into values and collects its faults.
 type converter struct {
-	file   string
-	budget int
-	errs   []error
+	file string
+	errs []error
+	// done is set once any further fault would only follow from the last.
+	done bool
 }
 
 func (c *converter) failf(n *yaml.Node, format string, args ...any) {
-	if len(c.errs) < maxErrors {
+	if len(c.errs) < maxErrors && !c.done {
 		c.errs = append(c.errs, Position{File: c.file, Line: n.Line}.Errorf(format, args...))
 	}
 }
 
-// value converts a node. With text set, a scalar, or the scalars directly in a
-// collection, are strings whatever they look like.
-func (c *converter) value(n *yaml.Node, text bool, depth int) *structpb.Value {
-	if c.budget < 0 {
-		return structpb.NewNullValue()
-	}
-	if c.budget--; c.budget < 0 || depth > maxDepth {
-		c.budget = -1
-		c.failf(n, "the document nests more than %d levels deep, or its aliases expand too far", maxDepth)
-		return structpb.NewNullValue()
-	}
-
+// value converts a node that is within bounds. With text set, a scalar, or the
+// scalars directly in a collection, are strings whatever they look like.
+func (c *converter) value(n *yaml.Node, text bool) *structpb.Value {
 	switch n = resolve(n); n.Kind {
 	case yaml.MappingNode:
-		return structpb.NewStructValue(c.mapping(n, text, depth))
+		return structpb.NewStructValue(c.mapping(n, text))
 	case yaml.SequenceNode:
 		items := make([]*structpb.Value, len(n.Content))
 		for i, item := range n.Content {
-			items[i] = c.value(item, text && isScalar(item), depth+1)
+			items[i] = c.value(item, text && isScalar(item))
 		}
 		return structpb.NewListValue(&structpb.ListValue{Values: items})
 	}
 	return c.scalar(n, text)
 }
 
-func (c *converter) mapping(n *yaml.Node, text bool, depth int) *structpb.Struct {
+func (c *converter) mapping(n *yaml.Node, text bool) *structpb.Struct {
 	fields := make(map[string]*structpb.Value, len(n.Content)/2)
 	var merged []*structpb.Value
 	for i := 0; i+1 < len(n.Content); i += 2 {
@@ -75,12 +64,12 @@ func (c *converter) mapping(n *yaml.Node, text bool, depth int) *structpb.Struct
 				if resolve(source).Kind != yaml.MappingNode {
 					c.failf(key, "<< merges only objects")
 				}
-				merged = append(merged, c.value(source, text, depth+1))
+				merged = append(merged, c.value(source, text))
 			}
 		case fields[key.Value] != nil:
 			c.repeated(n, key)
 		default:
-			fields[key.Value] = c.value(value, isText(n, key.Value, value, text), depth+1)
+			fields[key.Value] = c.value(value, isText(n, key.Value, value, text))
 		}
 	}
 	for _, source := range merged {
@@ -101,12 +90,10 @@ func (c *converter) repeated(parent, key *yaml.Node) {
 	if key.Value == "apiVersion" || key.Value == "kind" {
 		c.failf(key, "the key %q is already on line %d; put a line of --- between two objects", key.Value, first.Line)
 		// Every other key of the second object would follow.
-		c.budget = -1
+		c.done = true
 		return
 	}
-	if c.budget >= 0 {
-		c.failf(key, "the key %q is already on line %d; keep one of them", key.Value, first.Line)
-	}
+	c.failf(key, "the key %q is already on line %d; keep one of them", key.Value, first.Line)
 }
 
 func isText(parent *yaml.Node, key string, value *yaml.Node, inText bool) bool {
