@@ -8,13 +8,10 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// parseJSON reads a stream of JSON objects or arrays, and reports whether the
-// text is one. YAML's parser reads most JSON, but not what jq prints for
-// several objects, nor every escape.
-func parseJSON(text string) ([]*yaml.Node, bool) {
-	if start := strings.TrimSpace(text); !strings.HasPrefix(start, "{") && !strings.HasPrefix(start, "[") {
-		return nil, false
-	}
+// JSONNodes reads a stream of JSON values, and reports whether the text is one.
+// YAML's parser reads most JSON, but not what jq prints for several objects,
+// nor every escape.
+func JSONNodes(text string) ([]*yaml.Node, bool) {
 	p := jsonParser{decoder: json.NewDecoder(strings.NewReader(text)), text: text, line: 1}
 	p.decoder.UseNumber()
 

@@ -18,7 +18,7 @@ func Parse(file string, data []byte) ([]Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	roots, ok := parseJSON(text)
+	roots, ok := JSONNodes(text)
 	if !ok {
 		if roots, err = parseYAML(text); err != nil {
 			return nil, syntaxError(file, text, err)

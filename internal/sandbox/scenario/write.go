@@ -3,11 +3,14 @@ package scenario
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/function-machines/function-machines/internal/manifest"
 )
 
 // Marshal returns the scenario as a file that Parse reads back.
@@ -63,51 +66,25 @@ func toNode(v any) (*yaml.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
-	return readNode(decoder)
+	nodes, ok := manifest.JSONNodes(string(data))
+	if !ok {
+		return nil, errors.New("it nests too deep")
+	}
+	return nodes[0], nil
 }
 
 // oldBoolean is what YAML 1.1, and so the reader, takes for true or false. The
 // encoder follows 1.2, and would leave it bare.
 var oldBoolean = regexp.MustCompile(`^(?i:y|n|yes|no|on|off)$`)
 
-func readNode(d *json.Decoder) (*yaml.Node, error) {
-	token, err := d.Token()
-	if err != nil {
-		return nil, err
-	}
-	switch t := token.(type) {
-	case json.Delim:
-		n := &yaml.Node{Kind: yaml.SequenceNode}
-		if t == '{' {
-			n.Kind = yaml.MappingNode
-		}
-		for d.More() {
-			child, err := readNode(d)
-			if err != nil {
-				return nil, err
-			}
-			n.Content = append(n.Content, child)
-		}
-		_, err := d.Token()
-		return n, err
-	case string:
-		n := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: t}
-		if strings.Contains(t, "\n") || t == "<<" || oldBoolean.MatchString(t) {
-			n.Style = yaml.DoubleQuotedStyle
-		}
-		return n, nil
-	case nil:
-		return &yaml.Node{Kind: yaml.ScalarNode, Value: "null"}, nil
-	}
-	return &yaml.Node{Kind: yaml.ScalarNode, Value: fmt.Sprint(token)}, nil
-}
-
-// restyle writes so many levels as blocks, and the rest in line.
+// restyle writes so many levels as blocks, and the rest in line. It leaves the
+// encoder to quote text, where that can be trusted to.
 func restyle(n *yaml.Node, blockLevels int) {
-	if n.Kind != yaml.ScalarNode && blockLevels <= 0 {
+	switch {
+	case n.Kind != yaml.ScalarNode && blockLevels <= 0:
 		n.Style = yaml.FlowStyle
+	case !strings.Contains(n.Value, "\n") && n.Value != "<<" && !oldBoolean.MatchString(n.Value):
+		n.Style = 0
 	}
 	for _, child := range n.Content {
 		restyle(child, blockLevels-1)
