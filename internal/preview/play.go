@@ -63,14 +63,15 @@ type play struct {
 	// waited is how long nothing has happened.
 	waited time.Duration
 	// window is the opening that the play last skipped ahead to.
-	window  time.Time
-	hurried bool
+	window time.Time
+	// playedWith names the budgets that hurry has widened.
+	playedWith string
 }
 
 // Plan plays the pool until it is at rest. If the function refuses the request,
 // the error gives the file and line of each bad field.
 func (p *Pool) Plan(ctx context.Context, o Options) (*Report, error) {
-	pl := &play{function: o.Function, once: o.Once, pool: p, report: &Report{Pool: p.String()}, joined: map[crossplane.Key]bool{}}
+	pl := &play{function: o.Function, once: o.Once, pool: p, ledger: newLedger(), report: &Report{Pool: p.String()}, joined: map[crossplane.Key]bool{}}
 	pl.cluster = p.newCluster(pl.call, o.Context, o.Now.UTC())
 	pl.noteGaps(renewOfferings(pl.cluster))
 
@@ -155,32 +156,4 @@ func underWay(rsp *fnv1.RunFunctionResponse, status *v1beta1.MachinePoolStatus) 
 	return rsp.GetMeta().GetTtl().AsDuration() < time.Minute || slices.ContainsFunc(status.Machines, func(m v1beta1.MachineStatus) bool {
 		return m.Phase != "Ready" && m.Phase != "Held"
 	})
-}
-
-// hurry widens the budgets of a long rollout that has shown that it moves. That
-// changes its pace and leaves the platform's limits and the caps in force.
-func (pl *play) hurry(status *v1beta1.MachinePoolStatus) {
-	operated := slices.ContainsFunc(status.Operations, func(o v1beta1.OperationStatus) bool { return o.Completed > 0 })
-	if pl.hurried || pl.sent < hurryAfter || (!operated && !pl.ledger.replacing()) {
-		return
-	}
-	pl.hurried = true
-
-	composite := pl.cluster.Get(pl.pool.key()).Body
-	holder, path := &composite, pl.pool.pipeline.specPath()
-	if key := pl.pool.pipeline.contextKey(); key != "" {
-		holder, path = &pl.cluster.PipelineContext, []string{key}
-	}
-	spec := tree.Sub(*holder, path...)
-	if pl.ledger.replacing() {
-		spec = tree.With(spec, text("100%"), "disruption", "maxSurge")
-	}
-	if operations := slices.Clone(tree.Items(spec, "operations")); len(operations) > 0 {
-		for i, o := range operations {
-			operations[i] = structpb.NewStructValue(tree.With(o.GetStructValue(), structpb.NewNumberValue(20), "maxConcurrent"))
-		}
-		spec = tree.With(spec, tree.List(operations...), "operations")
-	}
-	*holder = tree.With(*holder, structpb.NewStructValue(spec), path...)
-	pl.cluster.Put(composite)
 }

@@ -159,9 +159,12 @@ func TestLargePoolIsPlayedToTheEnd(t *testing.T) {
 		return pool(fmt.Sprintf("replicas: %d, classes: [{name: %s}]", size, class))
 	}
 	report := plan(t, Options{}, export(t, nil, sized("small")), sized("large"), classes)
-	got := []any{len(report.Launched), len(report.Released), report.Before.cost(), report.After.cost(), report.Remarks()}
-	if diff := cmp.Diff([]any{size, size, "12.00 USD", "48.00 USD", ""}, got); diff != "" {
+	got := []any{len(report.Launched), len(report.Released), report.Before.cost(), report.After.cost(), len(outcomeOf(report).Remarks), len(report.Notes)}
+	if diff := cmp.Diff([]any{size, size, "12.00 USD", "48.00 USD", 0, 1}, got); diff != "" {
 		t.Errorf("Neither the first batch of ten nor the pace of a rollout cuts a plan short: -want, +got:\n%s", diff)
+	}
+	if remarks := report.Remarks(); !strings.Contains(remarks, "the rest with maxSurge: 100%") {
+		t.Errorf("The only note is on the pace: got %q", remarks)
 	}
 }
 

@@ -73,6 +73,8 @@ type ledger struct {
 	// existed says of each desired resource whether it was there from the start.
 	existed   map[string]bool
 	resources map[string]*structpb.Struct
+	// playedWith gives the widened budgets, if any, that each resource comes of.
+	playedWith map[string]string
 
 	launched, released []*entry
 	lastChange         time.Time
@@ -85,13 +87,14 @@ type entry struct {
 	details map[string]string
 }
 
+func newLedger() ledger {
+	return ledger{machines: map[string]*entry{}, existed: map[string]bool{}, resources: map[string]*structpb.Struct{}, playedWith: map[string]string{}}
+}
+
 // record notes what a response asks for. It reports whether that includes a
 // launch.
 func (pl *play) record(rsp *fnv1.RunFunctionResponse, status *v1beta1.MachinePoolStatus) bool {
 	l := &pl.ledger
-	if l.machines == nil {
-		l.machines, l.existed, l.resources = map[string]*entry{}, map[string]bool{}, map[string]*structpb.Struct{}
-	}
 	launched := len(l.launched)
 	desired := rsp.GetDesired().GetResources()
 	for _, name := range slices.SortedFunc(maps.Keys(desired), byNumber) {
@@ -101,8 +104,8 @@ func (pl *play) record(rsp *fnv1.RunFunctionResponse, status *v1beta1.MachinePoo
 			existed = pl.pool.objects.get(o.Key) != nil
 			l.existed[name] = existed
 		}
-		if existed || !known {
-			l.resources[name] = o.Body
+		if (existed || !known) && !tree.Equal(l.resources[name], o.Body) {
+			l.resources[name], l.playedWith[name] = o.Body, pl.playedWith
 		}
 		if !known && !existed {
 			l.lastChange = pl.cluster.Now
@@ -197,6 +200,11 @@ func (l *ledger) close(r *Report) {
 		}
 		if e.paid && !e.leaving {
 			r.After.add(e.Price)
+		}
+	}
+	for name, budgets := range l.playedWith {
+		if budgets != "" {
+			l.resources[name] = tree.With(l.resources[name], text(budgets), "metadata", "annotations", annotationPlayedWith)
 		}
 	}
 	r.Resources = slices.SortedFunc(maps.Values(l.resources), func(a, b *structpb.Struct) int {
