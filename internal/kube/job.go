@@ -1,6 +1,8 @@
 package kube
 
 import (
+	"time"
+
 	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/unbounded"
 )
@@ -121,3 +123,15 @@ func (j *Job) Failed() bool { return j.Status.Conditions.IsTrue(ConditionFailed)
 
 // Finished reports whether the Job has succeeded or failed.
 func (j *Job) Finished() bool { return j.Complete() || j.Failed() }
+
+// FinishedAt is when the Job finished, or else when it was made.
+func (j *Job) FinishedAt() time.Time {
+	c := j.Status.Conditions.Get(ConditionFailed)
+	if j.Complete() {
+		c = j.Status.Conditions.Get(ConditionComplete)
+	}
+	if c.LastTransitionTime.IsZero() {
+		return j.Meta.CreationTimestamp
+	}
+	return c.LastTransitionTime
+}

@@ -15,6 +15,9 @@ type Limit struct {
 	Reason string
 }
 
+// Limits are by offering, or by class.
+type Limits = map[Key]Limit
+
 // A Problem is a pool that may need machines.
 type Problem struct {
 	Catalog *Catalog
@@ -27,7 +30,7 @@ type Problem struct {
 	// Room is the most launches for now. The whole deficit is planned whatever
 	// it is.
 	Room   int
-	Limits map[Key]Limit
+	Limits Limits
 	// MaxMachines is the most machines that may make up a target of capacity,
 	// Have included. Zero stands for 1,000.
 	MaxMachines int

@@ -44,5 +44,13 @@ func (o *Operation) Finished() bool {
 	return o.Status.Phase == PhaseComplete || o.Status.Phase == PhaseFailed
 }
 
+// FinishedAt is when the operation finished, or else when it was made.
+func (o *Operation) FinishedAt() time.Time {
+	if o.Status.CompletedAt.IsZero() {
+		return o.Meta.CreationTimestamp
+	}
+	return o.Status.CompletedAt
+}
+
 // PickedUp reports whether an agent or provider has begun the operation.
 func (o *Operation) PickedUp() bool { return o.Finished() || o.Status.Phase == PhaseInProgress }

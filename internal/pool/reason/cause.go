@@ -1,0 +1,40 @@
+package reason
+
+import "slices"
+
+// A Cause is why a machine leaves. Annotations hold these words.
+type Cause string
+
+// The causes.
+const (
+	ScaleDown     Cause = "ScaleDown"
+	Outdated      Cause = "Outdated"
+	Expired       Cause = "Expired"
+	Replace       Cause = "Replace"
+	Rebalance     Cause = "Rebalance"
+	Consolidation Cause = "Consolidation"
+	Repair        Cause = "Repair"
+	Evicted       Cause = "Evicted"
+	LaunchFailed  Cause = "LaunchFailed"
+	ReadyTimeout  Cause = "ReadyTimeout"
+	Deleted       Cause = "Deleted"
+	Fenced        Cause = "Fenced"
+	Released      Cause = "Released"
+	Held          Cause = "Held"
+)
+
+// Rollout reports whether the cause waits for windows and protection.
+func (c Cause) Rollout() bool { return c == Outdated || c == Expired }
+
+// Replacement reports whether the machine leaves to make way for a better one.
+func (c Cause) Replacement() bool {
+	return c.Rollout() || c == Replace || c == Rebalance || c == Consolidation
+}
+
+// Unplanned reports whether something went wrong with the machine.
+func (c Cause) Unplanned() bool {
+	return slices.Contains([]Cause{Repair, Evicted, LaunchFailed, ReadyTimeout, Deleted, Fenced, Released, Held}, c)
+}
+
+// Known reports whether this release has such a cause.
+func (c Cause) Known() bool { return c == ScaleDown || c.Replacement() || c.Unplanned() }

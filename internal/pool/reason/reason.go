@@ -1,0 +1,114 @@
+// Package reason holds the typed reasons that stages give for their decisions.
+// Package report alone turns them into text.
+package reason
+
+// A Lack is what keeps a machine from being ready. Before a host is allocated,
+// it may also be a reason of Unbounded's.
+type Lack string
+
+// What a machine can lack.
+const (
+	Requested       Lack = "Requested"
+	NotCreated      Lack = "NotCreated"
+	NotRegistered   Lack = "NotRegistered"
+	NodeNotReady    Lack = "NodeNotReady"
+	NodeMissing     Lack = "NodeMissing"
+	StartupTaint    Lack = "StartupTaint"
+	ResourceMissing Lack = "ResourceMissing"
+	MinReady        Lack = "MinReady"
+)
+
+// A Need is something for which a machine waits on an operator.
+type Need string
+
+// The needs.
+const (
+	DrainBlocked          Need = "DrainBlocked"
+	DrainCannotStart      Need = "DrainCannotStart"
+	AwaitingExternalDrain Need = "AwaitingExternalDrain"
+	ReleaseSlow           Need = "ReleaseSlow"
+)
+
+// A Refusal is why the arbiter lets a disruption wait. Of several for one entry
+// of operations, the greatest is the most telling.
+type Refusal uint8
+
+// The refusals.
+const (
+	Granted Refusal = iota
+	// Protected is a machine annotated do-not-disrupt.
+	Protected
+	// Unavailable is a machine that is down already.
+	Unavailable
+	// BudgetSpent is maxUnavailable or maxConcurrent.
+	BudgetSpent
+	// TooManyRuns is the bound on MachineOperations.
+	TooManyRuns
+	// Shrinking is a scale-down, which goes first.
+	Shrinking
+	// AwaitingReady is a surplus machine without which too few would be ready.
+	AwaitingReady
+	// OthersFirst is a protected machine while others have yet to leave.
+	OthersFirst
+	// Unconfirmed is a plan that has yet to be read back.
+	Unconfirmed
+	Paused
+	OutsideWindow
+	InvalidWindow
+)
+
+// A Detail gives the particulars of a reason. The zero Detail gives none.
+type Detail struct {
+	Kind DetailKind
+	// Again is set when the trouble has come back after a reboot.
+	Again bool
+	// Subject and Value are as each kind says.
+	Subject, Value string
+}
+
+// A DetailKind says what a Detail is about.
+type DetailKind uint8
+
+// The kinds of detail.
+const (
+	NoDetail DetailKind = iota
+	// Quoted is someone else's word or name, in Subject, and message, in Value.
+	Quoted
+
+	// NodeGone is a Node that has vanished, and NodeCondition one whose condition
+	// Subject has the status Value.
+	NodeGone
+	NodeCondition
+	// TaintLeft is the startup taint Subject, and DeviceLacking the amount Value of
+	// the resource Subject.
+	TaintLeft
+	DeviceLacking
+
+	RebootIgnored
+	RebootUnfinished
+	RebootFailed
+	RebootUseless
+
+	AnnotatedReplace
+	Aged
+	LabelsChanged
+	TaintsChanged
+	// OfferingUnfit has placement's account in Subject.
+	OfferingUnfit
+	// These are about the class Subject. Value is its revision or its offering.
+	ClassDeselected
+	ClassRemade
+	ClassRevised
+	ClassOffering
+	// ReplacedBy names the new machine in Subject.
+	ReplacedBy
+
+	HostReleased
+	HostAbandoned
+)
+
+// Because returns a detail of a kind that needs no particulars.
+func Because(kind DetailKind) Detail { return Detail{Kind: kind} }
+
+// Quote returns a detail that repeats someone else's word.
+func Quote(word string) Detail { return Detail{Kind: Quoted, Subject: word} }

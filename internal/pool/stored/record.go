@@ -1,0 +1,105 @@
+package stored
+
+import (
+	"strings"
+	"time"
+
+	"github.com/function-machines/function-machines/internal/pool/reason"
+)
+
+// A Stamp is a time in Unix seconds. Zero is no time.
+type Stamp int64
+
+// StampOf rounds a time down.
+func StampOf(t time.Time) Stamp { return Stamp(t.Unix()) }
+
+// Time returns the stamp in UTC.
+func (s Stamp) Time() time.Time { return time.Unix(int64(s), 0).UTC() }
+
+// Plus returns the time that long after the stamp.
+func (s Stamp) Plus(d time.Duration) time.Time { return s.Time().Add(d) }
+
+// A Record is what the function remembers of one machine, in an annotation of
+// its allocation. Each group of fields is written by the stage named above it.
+//
+// Stale view: a settled machine's record holds no time that a pass chose. Two
+// passes that had not seen each other's would keep overwriting it.
+type Record struct {
+	// UID keeps an allocation that was made again from inheriting the record,
+	// a plan or a decision to leave.
+	UID string `json:"uid,omitempty"`
+
+	// By machine. Ready is set once it has been fit since FitSince for minReady.
+	Joined   bool  `json:"joined,omitempty"`
+	Ready    bool  `json:"ready,omitempty"`
+	FitSince Stamp `json:"fitSince,omitempty"`
+
+	// By disrupt.
+	Swap *Swap `json:"swap,omitempty"`
+
+	// By machine. Missing is since when a registered Node has been out of view,
+	// and Unhealthy since when each type of its conditions has been unhealthy.
+	// Conditions are those as they were last seen.
+	Missing    Stamp                    `json:"missing,omitempty"`
+	Unhealthy  map[string]Stamp         `json:"unhealthy,omitempty"`
+	Conditions map[string]NodeCondition `json:"spells,omitempty"`
+
+	// By disrupt. Suspect is set while repair blames the network.
+	Suspect bool   `json:"suspect,omitempty"`
+	Reboot  Reboot `json:"reboot,omitzero"`
+
+	// By operate.
+	Assignment Assignment `json:"loan,omitzero"`
+
+	// By disrupt: since when the planned disruption has not been wanted.
+	Withdrawn Stamp `json:"doubt,omitempty"`
+
+	// By teardown; Draining is operate's while the machine stays.
+	Leaving   Stamp `json:"leaving,omitempty"`
+	Draining  Stamp `json:"draining,omitempty"`
+	Releasing Stamp `json:"releasing,omitempty"`
+}
+
+// A Swap says which machine a new one was launched to replace.
+type Swap struct {
+	Seq   int          `json:"seq"`
+	Cause reason.Cause `json:"cause"`
+}
+
+// A NodeCondition is a condition's status, and since when the Node says it has held.
+type NodeCondition struct {
+	Status string `json:"status"`
+	Since  Stamp  `json:"since"`
+}
+
+// A Reboot is the last one that repair asked of a machine.
+type Reboot struct {
+	Try int `json:"try"`
+	// At is when, by the operation's own clock once it has been seen.
+	At Stamp `json:"at"`
+	// Done is when the operation finished, and Failed how. It goes soon after.
+	Done   Stamp `json:"done,omitempty"`
+	Failed bool  `json:"failed,omitempty"`
+	// Open is set until the machine has recovered.
+	Open bool `json:"open,omitempty"`
+}
+
+// An Assignment says that an entry of operations has taken a machine, and what
+// must be undone before the machine counts as available again. It outlives the
+// entry, so that removing one leaves no Node cordoned.
+type Assignment struct {
+	Entry string `json:"operation"`
+	// Drain is the task of its drain Job, once that is chosen.
+	Drain Task `json:"drain,omitempty"`
+	// External is set once an External drain has been asked for.
+	External bool `json:"external,omitempty"`
+	// Started is when its MachineOperation was made, which may go before the
+	// machine has recovered.
+	Started Stamp `json:"started,omitempty"`
+	// Ending is since when the entry has had no use for the machine.
+	Ending Stamp `json:"ending,omitempty"`
+}
+
+// MissesNode reports whether an allocation's record says that the last pass
+// could not find its Node by the pool's label. It may only have lost that label.
+func MissesNode(record string) bool { return strings.Contains(record, `"missing"`) }

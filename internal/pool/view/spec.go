@@ -1,0 +1,90 @@
+package view
+
+import (
+	"time"
+
+	"github.com/function-machines/function-machines/input/v1beta1"
+	"github.com/function-machines/function-machines/internal/placement"
+	"github.com/function-machines/function-machines/internal/query"
+	"github.com/function-machines/function-machines/internal/unbounded"
+)
+
+// MaxMachines is the largest pool. Past it, Crossplane's pass over a pool and
+// the response that it must accept both grow too large.
+const MaxMachines = 1000
+
+// MaxAllocations leaves the largest pool room to replace machines.
+const MaxAllocations = MaxMachines + 100
+
+// A Spec is a request that has been checked, with every default filled in.
+type Spec struct {
+	// Target is the size: a number of placement.Machines, or capacity.
+	Target placement.Resources
+	Policy placement.Policy
+	// Template is what each new allocation carries, beside its offering.
+	Template Template
+	// MaxReplicas is the platform's limit, or nil.
+	MaxReplicas *int
+
+	MaxSurge       Budget
+	MaxUnavailable Budget
+	MinReady       time.Duration
+	// MaxAge is zero for never.
+	MaxAge  time.Duration
+	Paused  bool
+	Windows []Window
+
+	DrainMode v1beta1.DrainMode
+	// ForceAfter is nil to wait for ever.
+	ForceAfter *time.Duration
+	DrainJob   v1beta1.DrainJob
+
+	ReadyTimeout time.Duration
+	Unhealthy    []Unhealthy
+	RebootFirst  bool
+	MaxUnhealthy Budget
+
+	Operations     []Operation
+	DeletionPolicy v1beta1.DeletionPolicy
+}
+
+// A Template is the part of an allocation's spec that no offering decides.
+type Template struct {
+	Resources unbounded.Quantities
+	Node      unbounded.NodeTemplate
+}
+
+// A Budget is a number of machines or a percentage.
+type Budget struct {
+	Value   int
+	Percent bool
+}
+
+// Unhealthy is a Node condition that calls for repair once it has lasted For.
+type Unhealthy struct {
+	Type, Status string
+	For          time.Duration
+}
+
+// An Operation is one entry of the request's operations.
+type Operation struct {
+	ID, Kind      string
+	Parameters    map[string]string
+	Query         query.Labels
+	Drain         bool
+	MaxConcurrent int
+	Timeout       time.Duration
+	Attempt       int
+	// Refusal says why the entry cannot run. It stops no other entry.
+	Refusal string
+}
+
+// DefaultOperationTimeout is for an entry that gives none, or whose own is not known.
+const DefaultOperationTimeout = 30 * time.Minute
+
+// A Window is a recurring time in which voluntary disruption may start.
+type Window struct {
+	Schedule string
+	Duration time.Duration
+	TimeZone string
+}
