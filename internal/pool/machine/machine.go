@@ -1,0 +1,192 @@
+// Package machine joins an allocation, its Node, Jobs, operations and record
+// into one value with one phase.
+package machine
+
+import (
+	"maps"
+
+	"github.com/function-machines/function-machines/input/v1beta1"
+	"github.com/function-machines/function-machines/internal/kube"
+	"github.com/function-machines/function-machines/internal/placement"
+	"github.com/function-machines/function-machines/internal/pool/reason"
+	"github.com/function-machines/function-machines/internal/pool/stored"
+	"github.com/function-machines/function-machines/internal/pool/view"
+	"github.com/function-machines/function-machines/internal/unbounded"
+)
+
+// A Machine is what is known of one host, and what the stages so far have
+// decided about it. Each part belongs to one stage, which returns that part and
+// can change no other.
+type Machine struct {
+	*Facts
+	Verdict   Verdict
+	Operation Operation
+	Exit      Exit
+}
+
+// Facts are what Join found.
+type Facts struct {
+	view.Seen[unbounded.Allocation]
+	Name  string
+	Seq   int
+	Offer *placement.Offer
+	// Unseen is set when the allocation is not in view, and Object is what this
+	// pass asks for.
+	Unseen bool
+	// Remade is set when the name now belongs to another host.
+	Remade     bool
+	Node       *kube.Node
+	Jobs       []view.Seen[kube.Job]
+	Operations []view.Seen[unbounded.Operation]
+	// Record is as it was read, with this stage's fields brought up to date.
+	Record stored.Record
+
+	// Allocated, Released and Hold are Unbounded's word. Abandoned is an operator's.
+	Allocated, Released, Abandoned bool
+	Hold                           *unbounded.Condition
+
+	// Ready is unset for a machine that was leaving already, and for want of Lack.
+	// Proving is set when it lacks only time.
+	Ready, Proving bool
+	Lack           reason.Lack
+	LackDetail     reason.Detail
+	// Trouble is the Node condition that has outlasted its tolerance.
+	Trouble reason.Detail
+	// Busy is set while some MachineOperation may take the Node down.
+	Busy  bool
+	Drift Drift
+}
+
+// A Drift is why a machine should be replaced. The zero Drift is none.
+type Drift struct {
+	Cause  reason.Cause
+	Detail reason.Detail
+}
+
+// A Verdict is the part of package disrupt.
+type Verdict struct {
+	// Leaving is the decision to leave, which is final.
+	Leaving reason.Cause
+	// Due is set when a replacement for the machine may be launched now.
+	Due bool
+	// Taken is set once this pass wants the machine gone, and Down once it wants
+	// it for anything, or repair has it.
+	Taken, Down bool
+
+	// Planned is the disruption that was read back, and Plan the one to write.
+	// Proposed is one that this pass wants and may not act on yet, for Detail.
+	Planned, Plan, Proposed stored.Plan
+	Detail                  reason.Detail
+	Refusal                 reason.Refusal
+	Withdrawn               stored.Stamp
+
+	// Swap is set on a new machine, and Replaced on the one whose place it takes.
+	Swap     *stored.Swap
+	Replaced Drift
+
+	Suspect bool
+	Reboot  stored.Reboot
+	// Pardoned is when the machine's silence began to count afresh, if that is now.
+	Pardoned stored.Stamp
+}
+
+// A Step is how far an entry of operations has taken a machine.
+type Step uint8
+
+// The steps. An entry must be left to finish any from StepDraining on.
+const (
+	StepNone Step = iota
+	StepUncordoning
+	StepDraining
+	StepRunning
+	StepRecovering
+)
+
+// An Operation is the part of package operate.
+type Operation struct {
+	Assignment stored.Assignment
+	// Step is that of the entry with the id Entry.
+	Step  Step
+	Entry string
+	// Down is set for the whole of a pass in which the machine was assigned.
+	Down bool
+	// Exposed is set while the operation may well have taken the Node down.
+	Exposed bool
+	// PlanDone is set when the planned operation is known to have begun.
+	PlanDone bool
+	Drain    Drain
+}
+
+// A Drain is since when a Node has been draining, and whether the user's own
+// controller is asked to do that.
+type Drain struct {
+	Since     stored.Stamp
+	Requested bool
+}
+
+// An Exit is the part of package teardown.
+type Exit struct {
+	Since, Releasing stored.Stamp
+	Drain            Drain
+	Release          bool
+	// Dropped is set when the allocation is no longer desired.
+	Dropped bool
+}
+
+// Flagged reports whether the allocation or its Node carries the annotation.
+func (f *Facts) Flagged(annotation string) bool {
+	return f.Object.Meta.Flag(annotation) || (f.Node != nil && f.Node.Meta.Flag(annotation))
+}
+
+// Protected reports whether the machine is annotated do-not-disrupt.
+func (f *Facts) Protected() bool { return f.Flagged(v1beta1.AnnotationDoNotDisrupt) }
+
+// Tasks returns the machine's Jobs of one task.
+func (f *Facts) Tasks(t stored.Task) []*kube.Job {
+	var jobs []*kube.Job
+	for _, j := range f.Jobs {
+		if stored.TaskOf(j.Object) == t {
+			jobs = append(jobs, j.Object)
+		}
+	}
+	return jobs
+}
+
+// Outdated says why the machine should be replaced, if it should.
+func (m *Machine) Outdated() Drift {
+	if m.Drift.Cause != "" {
+		return m.Drift
+	}
+	return m.Verdict.Replaced
+}
+
+// Current reports whether nothing calls for the machine's replacement.
+func (m *Machine) Current() bool { return m.Drift.Cause == "" && m.Verdict.Replaced.Cause == "" }
+
+// Superseded reports whether the machine goes before any up-to-date one.
+func (m *Machine) Superseded() bool {
+	return m.Drift.Cause == reason.Replace || (!m.Current() && !m.Protected())
+}
+
+// Marks returns what is to be stored on the allocation.
+func (m *Machine) Marks() stored.Marks {
+	v, r := &m.Verdict, m.Record
+	switch phase := m.Phase(); {
+	case phase.Staying():
+		r.Swap, r.Suspect, r.Reboot, r.Withdrawn = v.Swap, v.Suspect, v.Reboot, v.Withdrawn
+		r.Assignment, r.Draining = m.Operation.Assignment, m.Operation.Drain.Since
+		if v.Pardoned != 0 {
+			r.Unhealthy = maps.Clone(r.Unhealthy)
+			r.Unhealthy[kube.ConditionReady] = v.Pardoned
+		}
+	case phase == Held && m.Billed() && m.Object.Spec.Lifecycle == unbounded.LifecycleReleased:
+		// It may wait for weeks, and must be quiet meanwhile.
+		r = stored.Record{Joined: r.Joined}
+	default:
+		r = stored.Record{Joined: r.Joined, Missing: r.Missing, Leaving: m.Exit.Since, Draining: m.Exit.Drain.Since, Releasing: m.Exit.Releasing}
+		if last, silent := m.LastSilence(); silent && m.Object.Spec.Lifecycle != unbounded.LifecycleReleased {
+			r.Conditions = map[string]stored.NodeCondition{kube.ConditionReady: last}
+		}
+	}
+	return stored.Marks{Planned: v.Plan, Leaving: v.Leaving, DrainRequested: m.Operation.Drain.Requested || m.Exit.Drain.Requested, Record: r}
+}

@@ -1,0 +1,95 @@
+// Package size says how much a pool should hold now.
+//
+// A size is amounts of resources. A pool of replicas names one,
+// placement.Machines, of which every machine has 1; so the same arithmetic serves
+// replicas and capacity.
+package size
+
+import (
+	"github.com/function-machines/function-machines/internal/placement"
+	"github.com/function-machines/function-machines/internal/pool/machine"
+	"github.com/function-machines/function-machines/internal/pool/stored"
+	"github.com/function-machines/function-machines/internal/pool/view"
+)
+
+// A Size is how much the pool should hold, and the most that it can.
+type Size struct {
+	Target placement.Resources
+	// Replicas is the target of a pool of replicas, for memory.
+	Replicas int64
+	// TooLarge is set when the request is past the Ceiling, the largest size.
+	// Fitting is the most allocations of all, and Limit the platform's, or nil.
+	TooLarge         bool
+	Ceiling, Fitting int
+	Limit            *int
+}
+
+// Of takes the size from the request, unless that is past the ceiling.
+func Of(v *view.View, memory *stored.Recalled, fleet machine.Fleet) Size {
+	s := Size{Target: v.Spec.Target, Limit: v.Spec.MaxReplicas}
+	s.Ceiling, s.Fitting = weigh(v, fleet)
+	if s.Replicas = s.Target[placement.Machines]; s.Replicas <= int64(s.Ceiling) {
+		return s
+	}
+	// The pool is kept up at the size it had, and may shrink to the new one. To
+	// count both a machine and its replacement would raise that with every surge.
+	had := fleet.Count(func(m *machine.Machine) bool {
+		return m.Staying() && m.Verdict.Swap == nil && (m.Current() || memory.Replicas == 0)
+	})
+	s.TooLarge, s.Replicas = true, min(s.Replicas, max(memory.Replicas, int64(had)))
+	s.Target = placement.Resources{placement.Machines: s.Replicas}
+	return s
+}
+
+// Empty reports whether the pool is asked to hold nothing.
+func (s Size) Empty() bool { return placement.Resources{}.Covers(s.Target) }
+
+// Counts reports whether the size is a number of machines.
+func (s Size) Counts() bool {
+	_, ok := s.Target[placement.Machines]
+	return ok
+}
+
+// Sum adds up the machines that pass the test, in the resources of the target.
+func (s Size) Sum(fleet machine.Fleet, test func(*machine.Machine) bool) placement.Resources {
+	total := make(placement.Resources, len(s.Target))
+	for name := range s.Target {
+		var amount int64
+		for _, m := range fleet {
+			if test(m) {
+				amount += m.Offer.Allocatable[name]
+			}
+		}
+		total[name] = amount
+	}
+	return total
+}
+
+// Met reports whether the machines that pass the test make up the target.
+func (s Size) Met(fleet machine.Fleet, test func(*machine.Machine) bool) bool {
+	return s.Sum(fleet, test).Covers(s.Target)
+}
+
+// Room is how many more machines the platform's limit and the ceiling allow.
+func (s Size) Room(fleet machine.Fleet) int {
+	room := s.Fitting - len(fleet)
+	if s.Limit != nil {
+		room = min(room, *s.Limit-fleet.Count((*machine.Machine).Billed))
+	}
+	return max(room, 0)
+}
+
+// Problem asks placement what a pool must buy beside the machines that it has.
+func (s Size) Problem(c *placement.Catalog, fleet, have machine.Fleet, limits placement.Limits) placement.Problem {
+	return placement.Problem{
+		Catalog: c, Target: s.Target, Have: have.Offers(), Billed: fleet.Where((*machine.Machine).Billed).Offers(),
+		Limits: limits, MaxMachines: s.Ceiling,
+	}
+}
+
+// PastCeiling reports whether the choice would need more machines than a pool
+// may have. A choice for a target of capacity stops at the ceiling, and is short.
+func (s Size) PastCeiling(have machine.Fleet, c placement.Choice) bool {
+	planned := len(have) + len(c.Launch) + c.Later
+	return planned > s.Ceiling || (planned == s.Ceiling && c.Shortage != nil)
+}
