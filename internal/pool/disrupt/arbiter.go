@@ -1,0 +1,203 @@
+package disrupt
+
+import (
+	"cmp"
+
+	"github.com/function-machines/function-machines/internal/pool/machine"
+	"github.com/function-machines/function-machines/internal/pool/reason"
+	"github.com/function-machines/function-machines/internal/pool/size"
+	"github.com/function-machines/function-machines/internal/pool/stored"
+	"github.com/function-machines/function-machines/internal/pool/view"
+)
+
+// A limit says what a disruption is held against.
+type limit uint8
+
+const (
+	// unlimited is for a machine that is down already.
+	unlimited limit = iota
+	// spareOnly takes a machine that the size can do without, or else leaves it be.
+	spareOnly
+	// pastSize takes a machine of a scale-down, once the size is ready without it.
+	pastSize
+	// replaced takes a machine whose replacement is ready, and dipping one whose
+	// replacement is not, within maxUnavailable.
+	replaced
+	dipping
+	// concurrent is an entry's maxConcurrent.
+	concurrent
+)
+
+// A proposal is a cause's case for one disruption.
+type proposal struct {
+	machine *machine.Machine
+	plan    stored.Plan
+	detail  reason.Detail
+	limit   limit
+	// maxConcurrent goes with the limit concurrent.
+	maxConcurrent int
+	// harmless is set when no Node goes down and every pass decides the same, so
+	// that there is nothing to read back first.
+	harmless bool
+}
+
+func leave(m *machine.Machine, cause reason.Cause, detail reason.Detail, l limit) proposal {
+	return proposal{machine: m, plan: stored.Plan(cause), detail: detail, limit: l}
+}
+
+// An arbiter rules on proposals, one at a time. Each that it grants, or would
+// grant once that is read back, counts against the later ones.
+type arbiter struct {
+	*view.View
+	log    *reason.Log
+	gate   Gate
+	budget Budget
+	// fleet is a copy, whose verdicts it writes.
+	fleet machine.Fleet
+	tally tally
+
+	dipped bool
+	// shrinking is set while a scale-down has machines yet to take, and othersFirst
+	// while one that is not protected has yet to leave.
+	shrinking, othersFirst bool
+}
+
+func newArbiter(v *view.View, fleet machine.Fleet, want size.Size, gate Gate, log *reason.Log) *arbiter {
+	return &arbiter{View: v, log: log, gate: gate, budget: NewBudget(v.Spec, want, fleet), fleet: fleet.Copy()}
+}
+
+// open says which machines may be replaced now, and forgets the plans that are
+// known to have been carried out.
+func (a *arbiter) open() {
+	for _, m := range a.fleet {
+		cause := m.Outdated().Cause
+		m.Verdict.Due = cause == reason.Replace || (cause.Rollout() && a.gate.Open() && !m.Protected())
+		if m.Operation.PlanDone {
+			fulfil(m)
+		}
+	}
+}
+
+// askAll returns how many of the proposals were within their limits.
+func (a *arbiter) askAll(proposals []proposal) (within int) {
+	for _, p := range proposals {
+		if r := a.ask(p); r == reason.Granted || r == reason.Unconfirmed {
+			within++
+		}
+	}
+	return within
+}
+
+// ask rules on one proposal, and writes the machine's verdict.
+func (a *arbiter) ask(p proposal) reason.Refusal {
+	m, v := p.machine, &p.machine.Verdict
+	refusal := a.refusal(p)
+	a.shrinking = a.shrinking || p.limit == pastSize
+	if refusal == reason.AwaitingReady {
+		v.Refusal = refusal
+	}
+	if refusal != reason.Granted && refusal != reason.OthersFirst {
+		return refusal
+	}
+
+	a.dipped = a.dipped || (p.limit == dipping && m.Available() && !a.budget.spares(a.totals().available, m, view.Budget{}))
+	a.tally.add(m, -1)
+	defer a.tally.add(m, 1)
+	if refusal == reason.OthersFirst {
+		v.Taken, v.Plan, v.Refusal = true, v.Planned, refusal
+		return refusal
+	}
+	if p.limit == concurrent {
+		a.totals().runs++
+	}
+	refusal = a.grant(p)
+	a.othersFirst = a.othersFirst || (p.limit == pastSize && tierOf(m) != tierProtected && m.Staying())
+	return refusal
+}
+
+// refusal holds a proposal against its limit, and changes nothing.
+func (a *arbiter) refusal(p proposal) reason.Refusal {
+	m := p.machine
+	switch p.limit {
+	case spareOnly:
+		if !a.budget.spares(a.totals().available, m, view.Budget{}) {
+			return reason.BudgetSpent
+		}
+	case pastSize:
+		return a.refuseSurplus(m)
+	case replaced:
+		return a.refuseReplacement(m, view.Budget{})
+	case dipping:
+		return a.refuseReplacement(m, a.Spec.MaxUnavailable)
+	case concurrent:
+		return a.refuseOperation(m, p.maxConcurrent)
+	case unlimited:
+	}
+	return reason.Granted
+}
+
+func (a *arbiter) refuseSurplus(m *machine.Machine) reason.Refusal {
+	switch {
+	case m.Ready && !m.Overdue() && !a.leavesEnough(m, view.Budget{}):
+		return reason.AwaitingReady
+	case a.othersFirst && tierOf(m) == tierProtected && m.Verdict.Planned.Leaves():
+		// Stale view: a pass that was cut short planned this one and not the others.
+		return reason.OthersFirst
+	}
+	return reason.Granted
+}
+
+// refuseReplacement keeps the size, less the dip, available.
+//
+// In a pool of three with no dip, an old machine goes when a fourth is available.
+// That much needs no window, since it is only a scale-down; so a replacement that
+// has started always finishes.
+func (a *arbiter) refuseReplacement(m *machine.Machine, dip view.Budget) reason.Refusal {
+	switch {
+	case !m.Verdict.Due && !a.budget.spares(a.totals().serving, m, view.Budget{}):
+		// Taking it would call for a launch, which must wait for its window.
+		return cmp.Or(a.gate.Refusal, reason.BudgetSpent)
+	case !m.Worked():
+	case m.Ready && !a.leavesEnough(m, dip), !m.Ready && !a.budget.spares(a.totals().hoped, m, dip):
+		return reason.BudgetSpent
+	}
+	return reason.Granted
+}
+
+// leavesEnough reports whether the size, less the dip, is available without a
+// ready machine.
+//
+// Stale view: one that an operation has taken may already be back at work, so
+// taking it is not free.
+func (a *arbiter) leavesEnough(m *machine.Machine, dip view.Budget) bool {
+	if !m.Available() {
+		m = nil
+	}
+	return a.budget.spares(a.totals().available, m, dip)
+}
+
+func (a *arbiter) refuseOperation(m *machine.Machine, maxConcurrent int) reason.Refusal {
+	switch t := a.totals(); {
+	case !a.gate.Open():
+		return a.gate.Refusal
+	case m.Protected():
+		return reason.Protected
+	case !m.Available():
+		return reason.Unavailable
+	case a.shrinking:
+		return reason.Shrinking
+	case t.runs >= maxRuns:
+		return reason.TooManyRuns
+	case t.down >= maxConcurrent || !a.budget.spares(t.available, m, view.Budget{Value: maxConcurrent}):
+		return reason.BudgetSpent
+	}
+	return reason.Granted
+}
+
+// totals are added up when a limit first needs them, which in a settled pool is never.
+func (a *arbiter) totals() *tally {
+	if a.tally.available == nil {
+		a.tally = newTally(a.View, a.fleet, a.budget.size)
+	}
+	return &a.tally
+}

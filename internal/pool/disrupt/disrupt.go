@@ -1,0 +1,90 @@
+// Package disrupt decides which machines are taken down or away. Each cause has
+// a file, and proposes. One arbiter grants, and holds the budgets, the pauses,
+// windows and protection, and the rule that a disruption is written before it is
+// acted on.
+package disrupt
+
+import (
+	"github.com/function-machines/function-machines/internal/placement"
+	"github.com/function-machines/function-machines/internal/pool/machine"
+	"github.com/function-machines/function-machines/internal/pool/reason"
+	"github.com/function-machines/function-machines/internal/pool/size"
+	"github.com/function-machines/function-machines/internal/pool/stored"
+	"github.com/function-machines/function-machines/internal/pool/view"
+	"github.com/function-machines/function-machines/internal/unbounded"
+)
+
+// Repairs are the decisions about machines that are lost or failing.
+type Repairs struct {
+	Verdicts machine.Changes[machine.Verdict]
+	Gate     Gate
+	Brake    *stored.Brake
+	Outages  []Outage
+	// Reboots are the MachineOperations to make, and Keep those still of use.
+	Reboots []unbounded.Operation
+	Keep    []*unbounded.Meta
+	Notes   reason.Notes
+}
+
+// Involuntary gives up on launches that take too long, and repairs machines that
+// are past their tolerance. That costs no budget, since they are down already.
+// It also says which machines are due for replacement.
+func Involuntary(v *view.View, memory *stored.Recalled, fleet machine.Fleet, want size.Size) Repairs {
+	log := reason.NewLog(v.Now)
+	a := newArbiter(v, fleet, want, checkGate(v, log), log)
+	followSwaps(a.fleet, a.budget)
+	a.open()
+	a.askAll(timeouts(v, a.fleet, log))
+
+	r := repairer{arbiter: a}
+	r.repair(memory.Brake)
+	r.Verdicts, r.Gate, r.Notes = machine.Changed[machine.Verdict](fleet, a.fleet), a.gate, log.Notes
+	return r.Repairs
+}
+
+// Supply is what can be launched, as far as a disruption depends on that.
+type Supply struct {
+	Limits placement.Limits
+	// Halted is set when a rollout's new machines do not become ready.
+	Halted bool
+	// Unseen is set while a launch may exist that no cache shows.
+	Unseen bool
+	// Batch is how many launches may be opened now.
+	Batch int
+}
+
+// Grants are the decisions about machines that work.
+type Grants struct {
+	Verdicts machine.Changes[machine.Verdict]
+	// Starts are the machines that entries of operations may take now. Waiting says
+	// for each entry, by id, why it gets no more.
+	Starts  []Start
+	Waiting map[string]reason.Refusal
+	// Swaps are the replacements to launch for machines that are up to date.
+	Swaps []Swap
+	// Dipped is set when this pass spends maxUnavailable.
+	Dipped bool
+	Notes  reason.Notes
+}
+
+// Voluntary shares out the budgets. All causes draw on one stock of available
+// machines, so their order here is their priority.
+func Voluntary(v *view.View, memory *stored.Recalled, fleet machine.Fleet, want size.Size, gate Gate, supply Supply, entries []Entry) Grants {
+	a := newArbiter(v, fleet, want, gate, reason.NewLog(v.Now))
+
+	marked := a.askAll(removeFirst(a.fleet, want.Replicas < memory.Replicas))
+	// Superseded machines go before surplus ones that are up to date, but only the
+	// latter say how far the pool is past its size.
+	extra := surplus(v.Catalog, a.fleet, want)
+	a.askAll(rollout(v.Catalog, a.fleet, want, marked == 0 && mayDip(v, a.fleet, a.budget, supply)))
+	a.askAll(extra)
+	g := Grants{Starts: startOperations(a, entries)}
+	g.Waiting = waiting(a, entries)
+	a.commit()
+
+	if gate.Open() {
+		g.Swaps = swaps(v, a.fleet, want, supply)
+	}
+	g.Verdicts, g.Dipped, g.Notes = machine.Changed[machine.Verdict](fleet, a.fleet), a.dipped, a.log.Notes
+	return g
+}
