@@ -1,0 +1,88 @@
+package teardown
+
+import (
+	"time"
+
+	"github.com/function-machines/function-machines/internal/kube"
+	"github.com/function-machines/function-machines/internal/pool/stored"
+	"github.com/function-machines/function-machines/internal/pool/view"
+	"github.com/function-machines/function-machines/internal/unbounded"
+)
+
+// Stale view: all of this file. A cache can show an object after it is deleted,
+// and desiring it then makes it again; but Crossplane deletes only what the
+// composite refers to. So an object that is no longer of use is desired once
+// more, and entered in memory. A pass that reads the entry has the reference too.
+// It drops the object, and no later pass desires it.
+//
+// That holds only if the passes in between decided the same. So what must never
+// be made again, a completed MachineOperation, is discarded on sight, and stays
+// until a time that follows from the object alone.
+
+const (
+	// maxDiscards bounds the composite's size. Other objects wait their turn,
+	// except operations, which have a bound of their own.
+	maxDiscards = 200
+	// operationLinger is how long a MachineOperation stays after it has finished,
+	// so that every pass has seen that it ran.
+	operationLinger = 2 * view.CacheLag
+	// strayTimeout is how long an object may outlive its reference before we
+	// conclude that Crossplane lost that reference and deleted nothing.
+	strayTimeout = 5 * time.Minute
+)
+
+// sweep returns the Jobs and operations in view that stay desired.
+func (r *remover) sweep(keep []*unbounded.Meta) (jobs []*kube.Job, operations []*unbounded.Operation) {
+	kept := make(map[*unbounded.Meta]bool, len(keep))
+	for _, meta := range keep {
+		kept[meta] = true
+	}
+	for _, seen := range r.Jobs {
+		if j := seen.Object; (kept[&j.Meta] && !r.Memory.Spent(&j.Meta)) || r.dispose(&j.Meta, seen.Referenced, seen.Listed, 0) {
+			jobs = append(jobs, j)
+		}
+	}
+	for _, seen := range r.Operations {
+		o := seen.Object
+		wanted := kept[&o.Meta] && !r.Memory.Dropping(&o.Meta, r.Now) && !o.Meta.Deleting()
+		if wanted || r.dispose(&o.Meta, seen.Referenced, seen.Listed, stored.StampOf(o.FinishedAt().Add(operationLinger))) {
+			operations = append(operations, o)
+		}
+	}
+	return jobs, operations
+}
+
+// dispose moves an object that is of no more use toward deletion, and reports
+// whether it must be desired in this pass. Only operations give a time to stay
+// until.
+func (r *remover) dispose(m *unbounded.Meta, referenced, listed bool, after stored.Stamp) (desired bool) {
+	if m.Deleting() {
+		return false
+	}
+	if r.Memory.State == stored.Pruned {
+		return referenced && !r.Log.Passed(after.Time())
+	}
+	key := stored.DiscardKey(m)
+	d, decided := r.Memory.Discards[key]
+	if !decided {
+		r.Log.Soon()
+		if listed && (after != 0 || len(r.discards) < maxDiscards) {
+			r.discards[key] = stored.Discard{After: after}
+		}
+		return true
+	}
+
+	desired = !r.Log.Passed(d.After.Time())
+	switch {
+	case desired:
+	case referenced:
+		d.Stray = 0
+		r.Log.Soon()
+	case d.Stray == 0:
+		d.Stray = stored.StampOf(r.Now)
+	case r.Log.Passed(d.Stray.Plus(strayTimeout)):
+		d.Stray, desired = 0, true
+	}
+	r.discards[key] = d
+	return desired
+}

@@ -1,0 +1,150 @@
+// Package teardown takes a leaving machine through its drain and release, deletes
+// its Node, and drops every object that is of no more use.
+package teardown
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/function-machines/function-machines/input/v1beta1"
+	"github.com/function-machines/function-machines/internal/kube"
+	"github.com/function-machines/function-machines/internal/pool/drain"
+	"github.com/function-machines/function-machines/internal/pool/machine"
+	"github.com/function-machines/function-machines/internal/pool/reason"
+	"github.com/function-machines/function-machines/internal/pool/stored"
+	"github.com/function-machines/function-machines/internal/pool/view"
+	"github.com/function-machines/function-machines/internal/unbounded"
+)
+
+const (
+	// deadDrain is how long a dead Node is drained before it is given up.
+	deadDrain = 5 * time.Minute
+	// releasePatience is how long a release may take before an operator is asked to look.
+	releasePatience = time.Hour
+)
+
+// Steps are what teardown does in one pass.
+type Steps struct {
+	Exits machine.Changes[machine.Exit]
+	// Queue holds the drains that it would like to start.
+	Queue []drain.Request
+	// Jobs and Operations are those in view that stay. Nodes are those to adopt,
+	// so that Crossplane deletes them later.
+	Jobs       []*kube.Job
+	Operations []*unbounded.Operation
+	Nodes      []*kube.Node
+	// Discards are stated afresh in each pass, which forgets what is gone.
+	Discards map[string]stored.Discard
+	Notes    reason.Notes
+}
+
+// A remover works on a copy of the fleet.
+type remover struct {
+	*view.View
+	drain.Runner
+	fleet    machine.Fleet
+	discards map[string]stored.Discard
+}
+
+// Advance takes each leaving machine one step. Keep holds the Jobs and operations
+// that other stages have a use for.
+func Advance(v *view.View, memory *stored.Recalled, fleet machine.Fleet, keep ...[]*unbounded.Meta) Steps {
+	r := remover{View: v, Runner: drain.Runner{Memory: memory, Log: reason.NewLog(v.Now)}, fleet: fleet.Copy(), discards: map[string]stored.Discard{}}
+	for _, m := range r.fleet {
+		if !m.Staying() {
+			r.advance(m)
+		}
+	}
+	s := Steps{Nodes: r.cleanNodes()}
+	for _, m := range r.fleet {
+		m.Exit.Dropped = r.finished(m) && !r.dismiss(m)
+	}
+	s.Jobs, s.Operations = r.sweep(slices.Concat(append(keep, r.Keep)...))
+	s.Exits, s.Queue, s.Discards, s.Notes = machine.Changed[machine.Exit](fleet, r.fleet), r.Queue, r.discards, r.Log.Notes
+	return s
+}
+
+func (r *remover) advance(m *machine.Machine) {
+	now, exit := stored.StampOf(r.Now), &m.Exit
+	exit.Since, exit.Drain.Since = cmp.Or(m.Record.Leaving, now), m.Operation.Drain.Since
+	switch {
+	case !m.Billed(), m.Phase() == machine.Held && exit.Release:
+	case m.Phase() == machine.Releasing:
+		if exit.Releasing = cmp.Or(m.Record.Releasing, now); r.Log.Passed(exit.Releasing.Plus(releasePatience)) {
+			r.Log.Need(reason.ReleaseSlow, m.Name)
+		}
+		if m.Verdict.Leaving == reason.Released && m.Node != nil {
+			// It is too late to wait, but pods may still get away.
+			r.drained(m)
+		}
+	case r.drained(m) && m.Listed && r.Memory.Acknowledged(m.Seq):
+		// Stale view: an allocation that is not listed shows no status, and so no Node.
+		exit.Release, exit.Releasing = true, now
+		r.Log.Soon()
+	}
+}
+
+// drained reports whether the machine's Node no longer stands in the way of its
+// release, and otherwise works toward that.
+func (r *remover) drained(m *machine.Machine) bool {
+	if m.NodeName() == "" {
+		return true
+	}
+	d := &m.Exit.Drain
+	switch r.Spec.DrainMode {
+	case v1beta1.DrainModeNone:
+	case v1beta1.DrainModeExternal:
+		return r.Ask(m.Facts, d, r.Now) || r.givenUp(m)
+	case v1beta1.DrainModeJob:
+		// The clock starts with a Job that exists, not with one that is queued.
+		for _, j := range m.Tasks(stored.TaskLeave) {
+			if created := j.Meta.CreationTimestamp; drain.Targets(j, m.Facts) && !created.IsZero() && (d.Since == 0 || stored.StampOf(created) < d.Since) {
+				d.Since = stored.StampOf(created)
+			}
+		}
+		queued := len(r.Queue)
+		if !r.Run(m.Facts, stored.TaskLeave, "") && !r.givenUp(m) {
+			return false
+		}
+		r.Queue = r.Queue[:queued]
+	}
+	return true
+}
+
+// givenUp reports whether a drain that has not finished has had its time.
+func (r *remover) givenUp(m *machine.Machine) bool {
+	since := m.Exit.Drain.Since
+	if since == 0 {
+		return false
+	}
+	// Stamps are rounded down, and no drain may be cut short.
+	since++
+	if force := r.Spec.ForceAfter; force != nil && r.Log.Passed(since.Plus(*force)) {
+		return true
+	}
+	// A Node that has only just gone silent may be back in a moment.
+	return m.Silent() && r.Log.Passed(since.Plus(deadDrain)) && r.Log.Passed(m.DownSince().Plus(deadDrain))
+}
+
+// finished reports whether the allocation may go. This is the only way out of
+// the desired state: released and cleaned up after, or abandoned.
+func (r *remover) finished(m *machine.Machine) bool {
+	if m.Billed() {
+		return false
+	}
+	return m.Object.Meta.Deleting() || (r.Memory.Acknowledged(m.Seq) && (m.Abandoned || r.cleaned(m)))
+}
+
+// dismiss reports whether a finished allocation must be desired once more.
+func (r *remover) dismiss(m *machine.Machine) bool {
+	desired := r.dispose(&m.Object.Meta, m.Referenced, m.Listed, 0)
+	if !desired && m.Referenced {
+		how := reason.HostAbandoned
+		if m.Released {
+			how = reason.HostReleased
+		}
+		r.Log.Event(reason.MachineGone, m.Name, reason.Because(how))
+	}
+	return desired
+}
