@@ -1,0 +1,115 @@
+package report
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/function-machines/function-machines/input/v1beta1"
+	"github.com/function-machines/function-machines/internal/pool/machine"
+	"github.com/function-machines/function-machines/internal/pool/reason"
+	"github.com/function-machines/function-machines/internal/pool/stored"
+	"github.com/function-machines/function-machines/internal/text"
+	"github.com/function-machines/function-machines/internal/unbounded"
+)
+
+// A Condition says how one aspect of the pool stands. Its message stays the
+// same while the situation does.
+type Condition struct {
+	Type, Status, Reason, Message string
+}
+
+// Undecided returns every condition as Unknown.
+func Undecided(why, message string) []Condition {
+	return conditions(slices.Repeat([]Condition{{Status: unbounded.Unknown, Reason: why, Message: message}}, len(v1beta1.ConditionTypes()))...)
+}
+
+// conditions takes one of each type, in the API's order.
+func conditions(all ...Condition) []Condition {
+	for i, t := range v1beta1.ConditionTypes() {
+		all[i].Type, all[i].Message = t, text.Clip(all[i].Message, maxMessage)
+	}
+	return all
+}
+
+func yes(why, message string) Condition {
+	return Condition{Status: unbounded.True, Reason: why, Message: message}
+}
+
+func no(why, message string) Condition {
+	return Condition{Status: unbounded.False, Reason: why, Message: message}
+}
+
+func (r reader) machinesHealthy() Condition {
+	unwell := r.Fleet.Where(func(m *machine.Machine) bool {
+		return m.Staying() && m.Record.Joined && (m.Sick() || (!m.Ready && !m.Operation.Exposed))
+	})
+	inRepair := r.Fleet.Where(func(m *machine.Machine) bool {
+		v := &m.Verdict
+		return (m.Staying() && v.Reboot.Open) || (m.Counted() && (v.Leaving == reason.Repair || v.Leaving == reason.Evicted))
+	})
+	var zones []string
+	for _, o := range r.Repairs.Outages {
+		zones = append(zones, fmt.Sprintf("%s of site %s (until %s)", o.Name, o.Site, o.Until.Format(time.RFC3339)))
+	}
+	switch {
+	case len(zones) > 0:
+		return no(ReasonZoneSilent, "every machine went silent together, so the network is suspected and repair leaves them alone, in zone "+list(zones))
+	case r.Repairs.Brake != nil:
+		return no(ReasonRepairSlowed, "more than repair.maxUnhealthy became unhealthy, so they are repaired one at a time: "+list(unwell.Names()))
+	case len(inRepair) > 0:
+		return no(ReasonRepairing, "being rebooted or replaced: "+list(inRepair.Names()))
+	case len(unwell) > 0:
+		return no(ReasonUnhealthy, "not ready or unhealthy: "+list(unwell.Names()))
+	}
+	return yes(ReasonHealthy, "")
+}
+
+const stopWaiting = "to stop waiting, set disruption.drain.forceAfter for a machine that is leaving, and for an operation remove its entry or set drain to false"
+
+// advice says what each need means and how to go on.
+var advice = map[reason.Need]string{
+	reason.DrainCannotStart: "the pod of their Job does not run; give it a Node outside the leaving ones (see the Input's drainJob), " +
+		"or set disruption.drain.mode None; " + stopWaiting,
+	reason.DrainBlocked: "kubectl failed and is being retried; read the Job's log, " +
+		"and look for a PodDisruptionBudget or a pod with no controller; " + stopWaiting,
+	reason.AwaitingExternalDrain: "drain the Node and annotate the allocation " + v1beta1.AnnotationDrained + "=true; " +
+		"after an operation, uncordon it and remove that annotation",
+	reason.ReleaseSlow: "Unbounded has not confirmed their release within an hour; look at the allocation and its HostRelease operation",
+}
+
+const holdAdvice = "the host may still be billed; deal with it at the provider, then annotate the allocation " + v1beta1.AnnotationAbandon + "=true"
+
+func (r reader) needsOperator() Condition {
+	c := no(ReasonNothingToDo, "")
+	add := func(why, message string) {
+		if c.Status == unbounded.False {
+			c = yes(why, "")
+		}
+		c.Message = sentences(c.Message, message)
+	}
+	if r.state == stored.Pruned {
+		add(ReasonMemoryPruned, "the composite does not keep the status field memory; declare it in the XRD, as a string. "+
+			"Until then failed offerings are retried at once, and operations do not run")
+	}
+	held, needs := map[string][]string{}, map[reason.Need][]string{}
+	for _, m := range r.Fleet {
+		if m.Phase() == machine.Held && !m.Abandoned {
+			held[m.Hold.Reason] = append(held[m.Hold.Reason], m.Name)
+		}
+	}
+	for _, q := range r.Notes.Requests {
+		needs[q.Need] = append(needs[q.Need], q.Machine)
+	}
+	for _, why := range slices.Sorted(maps.Keys(held)) {
+		add(why, fmt.Sprintf("%s on %s: %s", why, list(held[why]), holdAdvice))
+	}
+	for _, need := range slices.Sorted(maps.Keys(needs)) {
+		add(string(need), fmt.Sprintf("%s on %s: %s", need, list(needs[need]), advice[need]))
+	}
+	if gate := r.Repairs.Gate; gate.Refusal == reason.InvalidWindow {
+		add(shut(gate))
+	}
+	return c
+}

@@ -1,0 +1,68 @@
+package report
+
+// Every reason here and in package reason has an entry in docs/runbook.md, and a
+// test keeps the two in step.
+
+// Reasons of any condition.
+const (
+	ReasonAwaitingResources = "AwaitingResources"
+	ReasonInvalidRequest    = "InvalidRequest"
+)
+
+// Reasons of CapacityAvailable, beside those of package placement.
+const (
+	ReasonAvailable       = "Available"
+	ReasonLaunching       = "Launching"
+	ReasonAwaitingRoom    = "AwaitingRoom"
+	ReasonLimitReached    = "LimitReached"
+	ReasonPoolTooLarge    = "PoolTooLarge"
+	ReasonCostCapExceeded = "CostCapExceeded"
+)
+
+// Reasons of MachinesUpToDate.
+const (
+	ReasonUpToDate       = "UpToDate"
+	ReasonRollingOut     = "RollingOut"
+	ReasonRolloutBlocked = "RolloutBlocked"
+	ReasonRolloutHalted  = "RolloutHalted"
+	ReasonPaused         = "Paused"
+	ReasonOutsideWindow  = "OutsideWindow"
+	ReasonInvalidWindow  = "InvalidWindow"
+	ReasonDoNotDisrupt   = "DoNotDisrupt"
+)
+
+// Reasons of MachinesHealthy.
+const (
+	ReasonHealthy      = "Healthy"
+	ReasonUnhealthy    = "Unhealthy"
+	ReasonRepairing    = "Repairing"
+	ReasonRepairSlowed = "RepairSlowed"
+	ReasonZoneSilent   = "ZoneSilent"
+)
+
+// Reasons of OperationsComplete.
+const (
+	ReasonNoneOutstanding  = "NoneOutstanding"
+	ReasonOperationRunning = "OperationRunning"
+	ReasonOperationWaiting = "OperationWaiting"
+	ReasonOperationFailed  = "OperationFailed"
+	ReasonOperationRefused = "OperationRefused"
+)
+
+// Reasons of NeedsOperator, beside the needs, Unbounded's holds and InvalidWindow.
+const (
+	ReasonNothingToDo  = "NothingToDo"
+	ReasonMemoryPruned = "MemoryPruned"
+	ReasonMemoryTooNew = "MemoryTooNew"
+)
+
+// Reasons of a machine in status.machines, beside its cause to leave and what it lacks.
+const (
+	reasonAwaitingReady = "AwaitingReady"
+	reasonPlanWithdrawn = "PlanWithdrawn"
+	reasonRebooting     = "Rebooting"
+	reasonDraining      = "Draining"
+	reasonRunning       = "Running"
+	reasonRecovering    = "Recovering"
+	reasonUncordoning   = "Uncordoning"
+)

@@ -1,0 +1,89 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/function-machines/function-machines/input/v1beta1"
+	"github.com/function-machines/function-machines/internal/pool/disrupt"
+	"github.com/function-machines/function-machines/internal/pool/reason"
+	"github.com/function-machines/function-machines/internal/text"
+)
+
+const (
+	// The longest message of a condition or event, and of an entry of the status.
+	maxMessage = 2000
+	maxDetail  = 400
+	// maxNamed is how many names a message gives before it counts the rest.
+	maxNamed = 10
+)
+
+// list names the first few items, and counts the rest.
+func list(items []string) string { return text.List(items, maxNamed, ", ") }
+
+// count gives a number of machines in words.
+func count(n int) string {
+	if n == 1 {
+		return "1 machine"
+	}
+	return fmt.Sprintf("%d machines", n)
+}
+
+// join joins the parts that are not empty.
+func join(separator string, parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), separator)
+}
+
+func sentences(parts ...string) string { return join("; ", parts...) }
+
+// phrases take a detail's subject and value as their first and second argument.
+var phrases = map[reason.DetailKind]string{
+	reason.NodeGone:         "its Node is missing",
+	reason.NodeCondition:    "%[1]s is %[2]s",
+	reason.TaintLeft:        "the Node still has the taint %[1]s",
+	reason.DeviceLacking:    "the Node does not advertise %[2]s of %[1]s",
+	reason.RebootIgnored:    "nothing picked up its reboot",
+	reason.RebootUnfinished: "its reboot did not finish",
+	reason.RebootFailed:     "its reboot failed",
+	reason.RebootUseless:    "a reboot did not help",
+	reason.AnnotatedReplace: "it is annotated " + v1beta1.AnnotationReplace,
+	reason.Aged:             "it has reached disruption.maxAge",
+	reason.LabelsChanged:    "template.node.labels changed",
+	reason.TaintsChanged:    "template.node.taints changed",
+	reason.OfferingUnfit:    "its offering no longer fits the template: %[1]s",
+	reason.ClassDeselected:  "class %[1]s is no longer selected",
+	reason.ClassRemade:      "class %[1]s was made anew",
+	reason.ClassRevised:     "class %[1]s is at revision %[2]s",
+	reason.ClassOffering:    "offering %[2]s of class %[1]s",
+	reason.ReplacedBy:       "%[1]s takes its place",
+	reason.HostReleased:     "released",
+	reason.HostAbandoned:    "abandoned",
+}
+
+// words spells a detail out.
+func words(d reason.Detail) string {
+	phrase := phrases[d.Kind]
+	switch {
+	case d.Kind == reason.Quoted:
+		phrase = join(": ", d.Subject, d.Value)
+	case strings.Contains(phrase, "%"):
+		phrase = fmt.Sprintf(phrase, d.Subject, d.Value)
+	}
+	if d.Again {
+		return phrase + " again after a reboot"
+	}
+	return phrase
+}
+
+// shut says why voluntary disruption may not start.
+func shut(g disrupt.Gate) (why, message string) {
+	switch g.Refusal { //nolint:exhaustive // A gate has these three.
+	case reason.Paused:
+		return ReasonPaused, "disruption.paused is true"
+	case reason.InvalidWindow:
+		return ReasonInvalidWindow, fmt.Sprintf("disruption.windows[%d]: %v; no rollout or operation starts until it is corrected", g.Window, g.Err)
+	}
+	return ReasonOutsideWindow, "the next window opens at " + g.Next.UTC().Format(time.RFC3339)
+}
