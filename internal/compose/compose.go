@@ -26,8 +26,8 @@ func Run(req *fnv1.RunFunctionRequest, now time.Time) *fnv1.RunFunctionResponse 
 	if len(errs) > 0 {
 		return refuse(req, errs)
 	}
-	view, needs := r.observe(req)
-	rsp := respond(req, r.statusPath, pool.New(view))
+	v, needs := r.observe(req)
+	rsp := respond(req, r.statusPath, pool.Plan(v))
 	rsp.Requirements = needs.requirements(req)
 	return rsp
 }
@@ -49,8 +49,8 @@ func Explain(req *fnv1.RunFunctionRequest, now time.Time) []placement.Verdict {
 	if len(errs) > 0 {
 		return nil
 	}
-	view, _ := r.observe(req)
-	return pool.Explain(view)
+	v, _ := r.observe(req)
+	return pool.Explain(v)
 }
 
 // Function serves Run by the wall clock.

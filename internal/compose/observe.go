@@ -13,7 +13,8 @@ import (
 	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/kube"
 	"github.com/function-machines/function-machines/internal/placement"
-	"github.com/function-machines/function-machines/internal/pool"
+	"github.com/function-machines/function-machines/internal/pool/stored"
+	"github.com/function-machines/function-machines/internal/pool/view"
 	"github.com/function-machines/function-machines/internal/structs"
 	"github.com/function-machines/function-machines/internal/unbounded"
 )
@@ -21,9 +22,9 @@ import (
 // observe gathers all that the planner may know, and what must be required for
 // that. The latter depends on no answer, so it is the same in every call of one
 // reconcile.
-func (r *reading) observe(req *fnv1.RunFunctionRequest) (*pool.View, needs) {
+func (r *reading) observe(req *fnv1.RunFunctionRequest) (*view.View, needs) {
 	xr, observed := &r.composite, req.GetObserved().GetResources()
-	v := &pool.View{
+	v := &view.View{
 		Now:      r.now,
 		ID:       r.poolID(observed),
 		Consumer: unbounded.ConsumerRef{APIGroup: xr.group(), Kind: xr.Kind, Name: xr.Meta.Name, UID: xr.Meta.UID},
@@ -71,7 +72,7 @@ func (r *reading) observe(req *fnv1.RunFunctionRequest) (*pool.View, needs) {
 // hideUnlisted clears the status of objects that no cache holds yet. Crossplane
 // read those from the API server, so a later pass may see an older status, and
 // no step may rest on one that can be taken back.
-func hideUnlisted[T any](seen []pool.Seen[T], hide func(*T)) {
+func hideUnlisted[T any](seen []view.Seen[T], hide func(*T)) {
 	for _, s := range seen {
 		if !s.Listed {
 			hide(s.Object)
@@ -82,13 +83,13 @@ func hideUnlisted[T any](seen []pool.Seen[T], hide func(*T)) {
 // poolID prefers the identity that the pool has been using. A composite that is
 // restored from a backup has a new UID, and must still find its machines.
 func (r *reading) poolID(observed map[string]*fnv1.Resource) string {
-	id := pool.ID(r.composite.Meta.Name, r.composite.Meta.UID)
+	id := stored.ID(r.composite.Meta.Name, r.composite.Meta.UID)
 	stem := id[:strings.LastIndex(id, "-")+1]
 	inherited := ""
 	for name, o := range observed {
 		s := o.GetResource()
 		label := labelOf(s, v1beta1.LabelPool)
-		if kindOf(s) != kindAllocation || !strings.HasPrefix(label, stem) || pool.AllocationSeq(label, name) < 0 {
+		if kindOf(s) != kindAllocation || !strings.HasPrefix(label, stem) || stored.AllocationSeq(label, name) < 0 {
 			continue
 		}
 		if label == id {
@@ -96,7 +97,7 @@ func (r *reading) poolID(observed map[string]*fnv1.Resource) string {
 		}
 		inherited = max(inherited, label)
 	}
-	if reported, _ := pool.ParseSelector(r.status.Selector); inherited == "" && strings.HasPrefix(reported, stem) {
+	if reported, _ := stored.ParseSelector(r.status.Selector); inherited == "" && strings.HasPrefix(reported, stem) {
 		return reported
 	}
 	return cmp.Or(inherited, id)
@@ -109,7 +110,7 @@ func composedAs(s *structpb.Struct, id string) string {
 	name := metaString(s, "name")
 	switch kindOf(s) {
 	case kindAllocation:
-		if pool.AllocationSeq(id, name) >= 0 {
+		if stored.AllocationSeq(id, name) >= 0 {
 			return name
 		}
 	case kindOperation, kindJob:
@@ -118,13 +119,13 @@ func composedAs(s *structpb.Struct, id string) string {
 		}
 	case kindNode:
 		if labelOf(s, v1beta1.LabelPool) == id {
-			return pool.NodeResourceName(name)
+			return stored.NodeResourceName(name)
 		}
 	}
 	return ""
 }
 
-func require(v *pool.View, allocations []*structpb.Struct) needs {
+func require(v *view.View, allocations []*structpb.Struct) needs {
 	n := needs{}
 	n.byLabels(kindCredential, nil)
 	for _, k := range []kind{kindAllocation, kindOperation, kindJob, kindNode} {
@@ -154,7 +155,7 @@ func require(v *pool.View, allocations []*structpb.Struct) needs {
 			n.byName(kindClass, class)
 		}
 		record := lookup(a, []string{"metadata", "annotations", v1beta1.AnnotationRecord}).GetStringValue()
-		if !pool.MissesNode(record) {
+		if !stored.MissesNode(record) {
 			continue
 		}
 		named := func(ref string) string { return lookup(a, []string{"status", ref, "name"}).GetStringValue() }
@@ -166,7 +167,7 @@ func require(v *pool.View, allocations []*structpb.Struct) needs {
 }
 
 // merge decodes the newest copy of each object, and sorts them by name.
-func merge[T any](referenced, listed []*structpb.Struct, now time.Time) []pool.Seen[T] {
+func merge[T any](referenced, listed []*structpb.Struct, now time.Time) []view.Seen[T] {
 	type copies struct {
 		name, namespace    string
 		newest             *structpb.Struct
@@ -192,11 +193,11 @@ func merge[T any](referenced, listed []*structpb.Struct, now time.Time) []pool.S
 		return cmp.Or(cmp.Compare(a.name, b.name), cmp.Compare(a.namespace, b.namespace))
 	})
 
-	decoded, seen := make([]T, len(all)), make([]pool.Seen[T], len(all))
+	decoded, seen := make([]T, len(all)), make([]view.Seen[T], len(all))
 	for i, c := range all {
 		// One bad field must not cost the pool the object.
 		_ = structs.Decode(c.newest, &decoded[i])
-		seen[i] = pool.Seen[T]{Object: &decoded[i], Referenced: c.referenced, Listed: c.listed || olderThanLag(c.newest, now)}
+		seen[i] = view.Seen[T]{Object: &decoded[i], Referenced: c.referenced, Listed: c.listed || olderThanLag(c.newest, now)}
 	}
 	return seen
 }
@@ -205,10 +206,10 @@ func merge[T any](referenced, listed []*structpb.Struct, now time.Time) []pool.S
 // If none lists it even so, it has lost its label.
 func olderThanLag(s *structpb.Struct, now time.Time) bool {
 	created, _ := time.Parse(time.RFC3339, metaString(s, "creationTimestamp"))
-	return now.Sub(created) > pool.CacheLag
+	return now.Sub(created) > view.CacheLag
 }
 
-func objects[T any](seen []pool.Seen[T]) []*T {
+func objects[T any](seen []view.Seen[T]) []*T {
 	objects := make([]*T, len(seen))
 	for i, s := range seen {
 		objects[i] = s.Object

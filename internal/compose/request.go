@@ -12,7 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/function-machines/function-machines/input/v1beta1"
-	"github.com/function-machines/function-machines/internal/pool"
+	"github.com/function-machines/function-machines/internal/pool/stored"
+	"github.com/function-machines/function-machines/internal/pool/view"
 	"github.com/function-machines/function-machines/internal/request"
 	"github.com/function-machines/function-machines/internal/structs"
 	"github.com/function-machines/function-machines/internal/text"
@@ -26,7 +27,7 @@ const noUID = "00000000-0000-0000-0000-000000000000"
 type reading struct {
 	now        time.Time
 	composite  composite
-	spec       *pool.Spec
+	spec       *view.Spec
 	status     v1beta1.MachinePoolStatus
 	statusPath []string
 }
@@ -95,7 +96,7 @@ func (r *reading) checkComposite(req *fnv1.RunFunctionRequest) field.ErrorList {
 // in the object.
 func holdsPool(s *structpb.Struct) bool {
 	fields := s.GetFields()
-	if _, ok := pool.ParseSelector(fields["selector"].GetStringValue()); ok && fields["terminatingReplicas"] != nil {
+	if _, ok := stored.ParseSelector(fields["selector"].GetStringValue()); ok && fields["terminatingReplicas"] != nil {
 		return true
 	}
 	for v := range maps.Values(fields) {

@@ -12,6 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/function-machines/function-machines/internal/pool"
+	"github.com/function-machines/function-machines/internal/pool/report"
+	"github.com/function-machines/function-machines/internal/pool/stored"
 	"github.com/function-machines/function-machines/internal/structs"
 	"github.com/function-machines/function-machines/internal/text"
 	"github.com/function-machines/function-machines/internal/unbounded"
@@ -48,12 +50,12 @@ func refuse(req *fnv1.RunFunctionRequest, errs field.ErrorList) *fnv1.RunFunctio
 	message := "cannot read the pool, so nothing changes: " + strings.Join(faults, "; ")
 
 	rsp := passOn(req, defaultTTL, 0)
-	rsp.Results = []*fnv1.Result{result(fnv1.Severity_SEVERITY_FATAL, pool.ReasonInvalidRequest, message)}
-	rsp.Conditions = conditions(pool.Undecided(pool.ReasonInvalidRequest, message))
+	rsp.Results = []*fnv1.Result{result(fnv1.Severity_SEVERITY_FATAL, report.ReasonInvalidRequest, message)}
+	rsp.Conditions = conditions(report.Undecided(report.ReasonInvalidRequest, message))
 	return rsp
 }
 
-func respond(req *fnv1.RunFunctionRequest, statusPath []string, plan pool.Plan) *fnv1.RunFunctionResponse {
+func respond(req *fnv1.RunFunctionRequest, statusPath []string, plan pool.Result) *fnv1.RunFunctionResponse {
 	rsp := passOn(req, plan.TTL, len(plan.Allocations)+len(plan.Operations)+len(plan.Jobs)+len(plan.Nodes))
 	resources := rsp.GetDesired().GetResources()
 	for i := range plan.Allocations {
@@ -70,7 +72,7 @@ func respond(req *fnv1.RunFunctionRequest, statusPath []string, plan pool.Plan) 
 		resources[plan.Jobs[i].Meta.Name] = composed(kindJob, &plan.Jobs[i])
 	}
 	for i := range plan.Nodes {
-		resources[pool.NodeResourceName(plan.Nodes[i].Meta.Name)] = composed(kindNode, &plan.Nodes[i])
+		resources[stored.NodeResourceName(plan.Nodes[i].Meta.Name)] = composed(kindNode, &plan.Nodes[i])
 	}
 
 	earlier := req.GetDesired().GetComposite()
@@ -127,7 +129,7 @@ var statuses = map[string]fnv1.Status{
 	unbounded.Unknown: fnv1.Status_STATUS_CONDITION_UNKNOWN,
 }
 
-func conditions(cs []pool.Condition) []*fnv1.Condition {
+func conditions(cs []report.Condition) []*fnv1.Condition {
 	out := make([]*fnv1.Condition, len(cs))
 	for i, c := range cs {
 		out[i] = &fnv1.Condition{Type: c.Type, Status: statuses[c.Status], Reason: c.Reason, Target: fnv1.Target_TARGET_COMPOSITE_AND_CLAIM.Enum()}

@@ -16,6 +16,7 @@ import (
 	"github.com/function-machines/function-machines/internal/fixture"
 	"github.com/function-machines/function-machines/internal/placement"
 	"github.com/function-machines/function-machines/internal/pool"
+	"github.com/function-machines/function-machines/internal/pool/view"
 	"github.com/function-machines/function-machines/internal/request"
 	"github.com/function-machines/function-machines/internal/structs"
 	"github.com/function-machines/function-machines/internal/unbounded"
@@ -53,13 +54,13 @@ func BenchmarkNewPool(b *testing.B) {
 			if len(errs) > 0 {
 				b.Fatal(errs)
 			}
-			view := &pool.View{Now: now, ID: "pool-000000", Spec: spec, Classes: classes, Credentials: []*unbounded.Credential{credential("key")}}
+			view := &view.View{Now: now, ID: "pool-000000", Spec: spec, Classes: classes, Credentials: []*unbounded.Credential{credential("key")}}
 			choice := placement.Choose(placement.Problem{Catalog: placement.Survey(&spec.Policy, classes, view.Credentials, now), Target: spec.Target})
-			if choice.Shortage != nil || choice.Later < 950 || len(pool.New(view).Allocations) == 0 {
+			if choice.Shortage != nil || choice.Later < 950 || len(pool.Plan(v).Allocations) == 0 {
 				b.Fatalf("the plan has %d machines, and the shortage %v", choice.Later, choice.Shortage)
 			}
 			b.Run("Plan", func(b *testing.B) {
-				loop(b, func() { pool.New(view) })
+				loop(b, func() { pool.Plan(v) })
 				b.ReportMetric(float64(choice.Later), "machines")
 			})
 		})

@@ -15,7 +15,7 @@ import (
 
 	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/placement"
-	"github.com/function-machines/function-machines/internal/pool"
+	"github.com/function-machines/function-machines/internal/pool/view"
 	"github.com/function-machines/function-machines/internal/query"
 	"github.com/function-machines/function-machines/internal/text"
 )
@@ -170,7 +170,7 @@ func (c *checker) duration(path *field.Path, written v1beta1.Duration, least, fa
 	return d
 }
 
-func (c *checker) budget(path *field.Path, v *intstr.IntOrString, mostPercent int, fallback pool.Budget) pool.Budget {
+func (c *checker) budget(path *field.Path, v *intstr.IntOrString, mostPercent int, fallback view.Budget) view.Budget {
 	if v == nil {
 		return fallback
 	}
@@ -179,7 +179,7 @@ func (c *checker) budget(path *field.Path, v *intstr.IntOrString, mostPercent in
 	if err != nil || n < 0 || (percent && n > mostPercent) || (!percent && v.Type == intstr.String) {
 		c.invalid(path, v.String(), fmt.Sprintf("must be a number of machines without quotes, or a percentage from 0%% to %d%%", mostPercent))
 	}
-	return pool.Budget{Value: n, Percent: percent}
+	return view.Budget{Value: n, Percent: percent}
 }
 
 // money returns the cap, if there is one.

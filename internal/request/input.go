@@ -18,7 +18,7 @@ import (
 
 	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/placement"
-	"github.com/function-machines/function-machines/internal/pool"
+	"github.com/function-machines/function-machines/internal/pool/view"
 	"github.com/function-machines/function-machines/internal/structs"
 )
 
@@ -86,7 +86,7 @@ func ReadInput(s *structpb.Struct) (*Input, field.ErrorList) {
 
 	if raw.Defaults != nil {
 		d := &checker{}
-		d.settings(defaultsPath, raw.Defaults, &pool.Spec{})
+		d.settings(defaultsPath, raw.Defaults, &view.Spec{})
 		// The request may yet give what the defaults leave out.
 		c.faults = append(c.faults, slices.DeleteFunc(d.faults, func(e *field.Error) bool { return e.Type == field.ErrorTypeRequired })...)
 	}

@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/function-machines/function-machines/input/v1beta1"
-	"github.com/function-machines/function-machines/internal/pool"
+	"github.com/function-machines/function-machines/internal/pool/view"
 	"github.com/function-machines/function-machines/internal/text"
 	"github.com/function-machines/function-machines/internal/unbounded"
 )
@@ -35,15 +35,15 @@ var unsupported = map[string]string{
 
 // operations turns an entry's faults into its refusal, so that they stop that
 // entry alone.
-func (c *checker) operations(path *field.Path, entries []v1beta1.Operation) []pool.Operation {
-	var out []pool.Operation
+func (c *checker) operations(path *field.Path, entries []v1beta1.Operation) []view.Operation {
+	var out []view.Operation
 	for i, e := range entries {
 		at := path.Index(i)
 		c := c.split(at)
 		switch {
 		case e.ID == "" || len(e.ID) > maxID || strings.ContainsFunc(e.ID, unicode.IsControl):
 			c.invalid(at.Child("id"), e.ID, "must be from 1 to 63 printable characters")
-		case slices.ContainsFunc(out, func(o pool.Operation) bool { return o.ID == e.ID }):
+		case slices.ContainsFunc(out, func(o view.Operation) bool { return o.ID == e.ID }):
 			c.invalid(at.Child("id"), e.ID, "an earlier entry has this id")
 		}
 		if why, known := unsupported[e.Kind]; known {
@@ -52,14 +52,14 @@ func (c *checker) operations(path *field.Path, entries []v1beta1.Operation) []po
 			exactlyOneOf(c, at.Child("kind"), e.Kind, unbounded.NodeReboot, unbounded.HostSoftReboot, unbounded.HostHardReboot, unbounded.AgentUpgrade)
 			c.parameters(at.Child("parameters"), e.Kind, e.Parameters)
 		}
-		o := pool.Operation{
+		o := view.Operation{
 			ID:            text.Clip(e.ID, maxID+1),
 			Kind:          e.Kind,
 			Parameters:    e.Parameters,
 			Query:         c.query(at.Child("query"), e.Query),
 			Drain:         valueOr(e.Drain, true),
 			MaxConcurrent: c.atLeast(at.Child("maxConcurrent"), e.MaxConcurrent, 1, 1),
-			Timeout:       c.duration(at.Child("timeout"), e.Timeout, time.Second, pool.DefaultOperationTimeout),
+			Timeout:       c.duration(at.Child("timeout"), e.Timeout, time.Second, view.DefaultOperationTimeout),
 			Attempt:       c.atLeast(at.Child("attempt"), &e.Attempt, 0, 0),
 		}
 		if err := c.all().ToAggregate(); err != nil {

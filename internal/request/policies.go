@@ -10,7 +10,7 @@ import (
 	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/kube"
 	"github.com/function-machines/function-machines/internal/placement"
-	"github.com/function-machines/function-machines/internal/pool"
+	"github.com/function-machines/function-machines/internal/pool/view"
 	"github.com/function-machines/function-machines/internal/unbounded"
 )
 
@@ -59,9 +59,9 @@ func (c *checker) placement(path *field.Path, p v1beta1.Placement, policy *place
 	}
 }
 
-func (c *checker) disruption(path *field.Path, d v1beta1.Disruption, spec *pool.Spec) {
-	spec.MaxSurge = c.budget(path.Child("maxSurge"), d.MaxSurge, 999, pool.Budget{Value: 1})
-	spec.MaxUnavailable = c.budget(path.Child("maxUnavailable"), d.MaxUnavailable, 100, pool.Budget{})
+func (c *checker) disruption(path *field.Path, d v1beta1.Disruption, spec *view.Spec) {
+	spec.MaxSurge = c.budget(path.Child("maxSurge"), d.MaxSurge, 999, view.Budget{Value: 1})
+	spec.MaxUnavailable = c.budget(path.Child("maxUnavailable"), d.MaxUnavailable, 100, view.Budget{})
 	spec.MinReady = c.duration(path.Child("minReady"), d.MinReady, 0, 0)
 	spec.MaxAge = c.duration(path.Child("maxAge"), d.MaxAge, time.Hour, 0)
 	spec.Paused = valueOf(d.Paused)
@@ -79,7 +79,7 @@ func (c *checker) disruption(path *field.Path, d v1beta1.Disruption, spec *pool.
 			c.add(field.TooLong(at.Child("timeZone"), "", maxZone))
 		}
 		length := c.duration(at.Child("duration"), w.Duration, time.Minute, 0)
-		spec.Windows = append(spec.Windows, pool.Window{Schedule: w.Schedule, Duration: length, TimeZone: w.TimeZone})
+		spec.Windows = append(spec.Windows, view.Window{Schedule: w.Schedule, Duration: length, TimeZone: w.TimeZone})
 	}
 
 	drain := valueOf(d.Drain)
@@ -89,12 +89,12 @@ func (c *checker) disruption(path *field.Path, d v1beta1.Disruption, spec *pool.
 	}
 }
 
-func (c *checker) repair(path *field.Path, r v1beta1.Repair, spec *pool.Spec) {
+func (c *checker) repair(path *field.Path, r v1beta1.Repair, spec *view.Spec) {
 	spec.ReadyTimeout = c.duration(path.Child("readyTimeout"), r.ReadyTimeout, time.Second, defaultReadyTimeout)
 	spec.RebootFirst = valueOr(r.RebootFirst, true)
-	spec.MaxUnhealthy = c.budget(path.Child("maxUnhealthy"), r.MaxUnhealthy, 100, pool.Budget{Value: 20, Percent: true})
+	spec.MaxUnhealthy = c.budget(path.Child("maxUnhealthy"), r.MaxUnhealthy, 100, view.Budget{Value: 20, Percent: true})
 	if r.Conditions == nil {
-		spec.Unhealthy = []pool.Unhealthy{
+		spec.Unhealthy = []view.Unhealthy{
 			{Type: kube.ConditionReady, Status: unbounded.False, For: defaultTolerance},
 			{Type: kube.ConditionReady, Status: unbounded.Unknown, For: defaultTolerance},
 		}
@@ -109,6 +109,6 @@ func (c *checker) repair(path *field.Path, r v1beta1.Repair, spec *pool.Spec) {
 		if u.For == "" {
 			c.add(field.Required(at.Child("for"), "how long the condition is tolerated, such as 10m"))
 		}
-		spec.Unhealthy = append(spec.Unhealthy, pool.Unhealthy{Type: u.Type, Status: u.Status, For: c.duration(at.Child("for"), u.For, 0, 0)})
+		spec.Unhealthy = append(spec.Unhealthy, view.Unhealthy{Type: u.Type, Status: u.Status, For: c.duration(at.Child("for"), u.For, 0, 0)})
 	}
 }

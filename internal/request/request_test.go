@@ -13,7 +13,7 @@ import (
 	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/manifest"
 	"github.com/function-machines/function-machines/internal/placement"
-	"github.com/function-machines/function-machines/internal/pool"
+	"github.com/function-machines/function-machines/internal/pool/view"
 )
 
 // minimal is the least that a request must say.
@@ -32,14 +32,14 @@ func parse(t *testing.T, text string) *structpb.Struct {
 }
 
 // read returns the spec of the shipped kind, and all the faults.
-func read(t *testing.T, input, spec string) (*pool.Spec, field.ErrorList) {
+func read(t *testing.T, input, spec string) (*view.Spec, field.ErrorList) {
 	t.Helper()
 	in, errs := ReadInput(parse(t, input))
 	s, more := in.ReadSpec(structpb.NewStructValue(parse(t, spec)), field.NewPath("spec"), true)
 	return s, append(errs, more...)
 }
 
-func mustRead(t *testing.T, input, spec string) *pool.Spec {
+func mustRead(t *testing.T, input, spec string) *view.Spec {
 	t.Helper()
 	s, errs := read(t, input, spec)
 	if len(errs) > 0 {
@@ -57,20 +57,20 @@ func paths(errs field.ErrorList) []string {
 }
 
 func TestDefaults(t *testing.T) {
-	want := &pool.Spec{
+	want := &view.Spec{
 		Target:       placement.Resources{placement.Machines: 3},
 		Policy:       placement.Policy{Classes: []placement.Selector{{Name: "general"}}},
-		MaxSurge:     pool.Budget{Value: 1},
+		MaxSurge:     view.Budget{Value: 1},
 		DrainMode:    v1beta1.DrainModeJob,
 		DrainJob:     v1beta1.DrainJob{Image: defaultImage, Namespace: "function-machines", ServiceAccountName: "drain"},
 		ReadyTimeout: 20 * time.Minute,
-		Unhealthy: []pool.Unhealthy{
+		Unhealthy: []view.Unhealthy{
 			{Type: "Ready", Status: "False", For: 10 * time.Minute},
 			{Type: "Ready", Status: "Unknown", For: 10 * time.Minute},
 		},
 		RebootFirst:    true,
-		MaxUnhealthy:   pool.Budget{Value: 20, Percent: true},
-		Operations:     []pool.Operation{{ID: "a", Kind: "NodeReboot", Drain: true, MaxConcurrent: 1, Timeout: 30 * time.Minute}},
+		MaxUnhealthy:   view.Budget{Value: 20, Percent: true},
+		Operations:     []view.Operation{{ID: "a", Kind: "NodeReboot", Drain: true, MaxConcurrent: 1, Timeout: 30 * time.Minute}},
 		DeletionPolicy: v1beta1.DeletionProtect,
 	}
 	got := mustRead(t, "", minimal+"operations: [{id: a, kind: NodeReboot}]")

@@ -13,7 +13,7 @@ import (
 
 	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/placement"
-	"github.com/function-machines/function-machines/internal/pool"
+	"github.com/function-machines/function-machines/internal/pool/view"
 	"github.com/function-machines/function-machines/internal/structs"
 )
 
@@ -32,7 +32,7 @@ var (
 //
 // An object that is not exclusively the pool's may hold other fields beside the
 // pool's. Within the pool's fields, an unknown one is always a fault.
-func (in *Input) ReadSpec(v *structpb.Value, path *field.Path, exclusive bool) (*pool.Spec, field.ErrorList) {
+func (in *Input) ReadSpec(v *structpb.Value, path *field.Path, exclusive bool) (*view.Spec, field.ErrorList) {
 	written := v.GetStructValue()
 	if written == nil {
 		return nil, field.ErrorList{field.Required(path, "an object with classes, and with replicas or capacity")}
@@ -49,7 +49,7 @@ func (in *Input) ReadSpec(v *structpb.Value, path *field.Path, exclusive bool) (
 
 	var raw v1beta1.MachinePoolSpec
 	c := &checker{unreadable: structs.DecodeStrict(overlay(defaults, own), &raw, path)}
-	spec := &pool.Spec{MaxReplicas: in.maxReplicas, DrainJob: in.drainJob}
+	spec := &view.Spec{MaxReplicas: in.maxReplicas, DrainJob: in.drainJob}
 	spec.Target = c.target(path, &raw, written)
 	if len(raw.Classes) == 0 {
 		c.add(field.Required(path.Child("classes"), "at least one entry with name, matchLabels or query"+misspelt("classes", written)))
@@ -113,7 +113,7 @@ func (c *checker) target(path *field.Path, raw *v1beta1.MachinePoolSpec, written
 }
 
 // settings fills in all of the spec but its size and the platform's part.
-func (c *checker) settings(path *field.Path, raw *v1beta1.Settings, spec *pool.Spec) {
+func (c *checker) settings(path *field.Path, raw *v1beta1.Settings, spec *view.Spec) {
 	for i, s := range bounded(c, path.Child("classes"), raw.Classes, maxItems) {
 		spec.Policy.Classes = append(spec.Policy.Classes, c.selector(path.Child("classes").Index(i), s))
 	}

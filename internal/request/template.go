@@ -12,7 +12,7 @@ import (
 
 	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/placement"
-	"github.com/function-machines/function-machines/internal/pool"
+	"github.com/function-machines/function-machines/internal/pool/view"
 	"github.com/function-machines/function-machines/internal/text"
 	"github.com/function-machines/function-machines/internal/unbounded"
 )
@@ -21,7 +21,7 @@ const maxValues = 256
 
 var effects = []string{"NoSchedule", "PreferNoSchedule", "NoExecute"}
 
-func (c *checker) template(path *field.Path, t v1beta1.Template, spec *pool.Spec) {
+func (c *checker) template(path *field.Path, t v1beta1.Template, spec *view.Spec) {
 	spec.Policy.Resources = c.resources(path.Child("resources"), t.Resources, maxItems)
 	for name, amount := range spec.Policy.Resources {
 		if spec.Template.Resources == nil {

@@ -6,7 +6,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/function-machines/function-machines/input/v1beta1"
-	"github.com/function-machines/function-machines/internal/pool"
+	"github.com/function-machines/function-machines/internal/pool/reason"
+	"github.com/function-machines/function-machines/internal/pool/report"
 )
 
 func condition(conditionType, status, reason string) map[string]any {
@@ -20,10 +21,10 @@ func settled(changed ...any) map[string]any {
 		"status": map[string]any{"conditions": append([]any{
 			condition("Synced", "True", "ReconcileSuccess"),
 			condition("Ready", "True", "Available"),
-			condition(v1beta1.ConditionCapacityAvailable, "True", pool.ReasonAvailable),
-			condition(v1beta1.ConditionMachinesUpToDate, "True", pool.ReasonUpToDate),
-			condition(v1beta1.ConditionOperationsComplete, "True", pool.ReasonNoneOutstanding),
-			condition(v1beta1.ConditionNeedsOperator, "False", pool.ReasonNothingToDo),
+			condition(v1beta1.ConditionCapacityAvailable, "True", report.ReasonAvailable),
+			condition(v1beta1.ConditionMachinesUpToDate, "True", report.ReasonUpToDate),
+			condition(v1beta1.ConditionOperationsComplete, "True", report.ReasonNoneOutstanding),
+			condition(v1beta1.ConditionNeedsOperator, "False", report.ReasonNothingToDo),
 		}, changed...)},
 	}
 }
@@ -68,19 +69,19 @@ func TestHealth(t *testing.T) {
 		},
 		"NeedsOperator": {
 			"This condition is bad when True.",
-			settled(condition(v1beta1.ConditionNeedsOperator, "True", pool.ReasonDrainBlocked)), Health{"Degraded", "NeedsOperator: DrainBlocked"},
+			settled(condition(v1beta1.ConditionNeedsOperator, "True", string(reason.DrainBlocked))), Health{"Degraded", "NeedsOperator: DrainBlocked"},
 		},
-		"Short":            {"A shortage needs attention.", settled(capacity(pool.ReasonLimitReached)), Health{"Degraded", "CapacityAvailable: LimitReached"}},
-		"AwaitingRoom":     {"Room comes by itself.", settled(capacity(pool.ReasonAwaitingRoom)), Health{"Progressing", "CapacityAvailable: AwaitingRoom"}},
-		"RollingOut":       {"A rollout is progress.", settled(rollout(pool.ReasonRollingOut)), Health{"Progressing", "MachinesUpToDate: RollingOut"}},
-		"OutsideWindow":    {"A sync must not wait for Sunday.", settled(rollout(pool.ReasonOutsideWindow)), healthy},
-		"RolloutBlocked":   {"It needs an edit.", settled(rollout(pool.ReasonRolloutBlocked)), Health{"Degraded", "MachinesUpToDate: RolloutBlocked"}},
-		"OperationRunning": {"An operation is progress.", settled(operation(pool.ReasonOperationRunning)), Health{"Progressing", "OperationsComplete: OperationRunning"}},
-		"OperationFailed":  {"It needs a new attempt.", settled(operation(pool.ReasonOperationFailed)), Health{"Degraded", "OperationsComplete: OperationFailed"}},
-		"OperationRefused": {"It needs an edit.", settled(operation(pool.ReasonOperationRefused)), Health{"Degraded", "OperationsComplete: OperationRefused"}},
+		"Short":            {"A shortage needs attention.", settled(capacity(report.ReasonLimitReached)), Health{"Degraded", "CapacityAvailable: LimitReached"}},
+		"AwaitingRoom":     {"Room comes by itself.", settled(capacity(report.ReasonAwaitingRoom)), Health{"Progressing", "CapacityAvailable: AwaitingRoom"}},
+		"RollingOut":       {"A rollout is progress.", settled(rollout(report.ReasonRollingOut)), Health{"Progressing", "MachinesUpToDate: RollingOut"}},
+		"OutsideWindow":    {"A sync must not wait for Sunday.", settled(rollout(report.ReasonOutsideWindow)), healthy},
+		"RolloutBlocked":   {"It needs an edit.", settled(rollout(report.ReasonRolloutBlocked)), Health{"Degraded", "MachinesUpToDate: RolloutBlocked"}},
+		"OperationRunning": {"An operation is progress.", settled(operation(report.ReasonOperationRunning)), Health{"Progressing", "OperationsComplete: OperationRunning"}},
+		"OperationFailed":  {"It needs a new attempt.", settled(operation(report.ReasonOperationFailed)), Health{"Degraded", "OperationsComplete: OperationFailed"}},
+		"OperationRefused": {"It needs an edit.", settled(operation(report.ReasonOperationRefused)), Health{"Degraded", "OperationsComplete: OperationRefused"}},
 		"RolloutHalted": {
 			"The worse news wins.",
-			settled(capacity(pool.ReasonAwaitingRoom), rollout(pool.ReasonRolloutHalted)), Health{"Degraded", "MachinesUpToDate: RolloutHalted"},
+			settled(capacity(report.ReasonAwaitingRoom), rollout(report.ReasonRolloutHalted)), Health{"Degraded", "MachinesUpToDate: RolloutHalted"},
 		},
 	}
 	for name, tc := range cases {

@@ -1,4 +1,4 @@
-package pool
+package report
 
 import (
 	"go/ast"
@@ -67,18 +67,18 @@ func tabled(t *testing.T, page string) []string {
 }
 
 func TestRunbookGivesEveryReasonOnce(t *testing.T) {
-	want := slices.Concat(constants(t, "reasons.go"), placement.Reasons(), unbounded.Holds())
+	want := slices.Concat(constants(t, "reasons.go"), constants(t, "../reason/reason.go"), constants(t, "../reason/cause.go"), placement.Reasons(), unbounded.Holds())
 	slices.Sort(want)
-	if diff := cmp.Diff(want, tabled(t, "../../docs/runbook.md")); diff != "" {
+	if diff := cmp.Diff(want, tabled(t, "../../../docs/runbook.md")); diff != "" {
 		t.Errorf("-in the code, +in the runbook:\n%s", diff)
 	}
 }
 
 func TestManualGivesEveryEvent(t *testing.T) {
-	documented := tabled(t, "../../docs/decisions.md")
-	for _, reason := range constants(t, "events.go") {
-		if !slices.Contains(documented, reason) {
-			t.Errorf("docs/decisions.md lacks the event %s", reason)
+	documented := tabled(t, "../../../docs/decisions.md")
+	for _, event := range constants(t, "../reason/log.go") {
+		if !slices.Contains(documented, event) {
+			t.Errorf("docs/decisions.md lacks the event %s", event)
 		}
 	}
 }

@@ -1,4 +1,4 @@
-package pool
+package stored
 
 import (
 	"encoding/json"
@@ -10,13 +10,14 @@ import (
 	"testing"
 
 	"github.com/function-machines/function-machines/input/v1beta1"
+	"github.com/function-machines/function-machines/internal/pool/reason"
 )
 
 // Each file in testdata holds every field that a release could store, the
 // short-lived ones too, which no export of a quiet pool has. Never edit one: a
 // release that stores more adds another.
 func TestStoredDataIsReadWhole(t *testing.T) {
-	for prefix, stored := range map[string]reflect.Type{"memory": reflect.TypeFor[Memory](), "record": reflect.TypeFor[record]()} {
+	for prefix, stored := range map[string]reflect.Type{"memory": reflect.TypeFor[Memory](), "record": reflect.TypeFor[Record]()} {
 		files, _ := filepath.Glob("testdata/" + prefix + "-*.json")
 		var filled []string
 		for _, file := range files {
@@ -32,7 +33,7 @@ func TestStoredDataIsReadWhole(t *testing.T) {
 			if !reflect.DeepEqual(want, got) {
 				t.Errorf("%s is written back as %s", file, marshal(got))
 			}
-			if _, state := parseMemory(string(data)); prefix == "memory" && state != memorySound {
+			if prefix == "memory" && parseMemory(string(data)).State != Sound {
 				t.Errorf("%s is not taken for sound memory", file)
 			}
 			filled = append(filled, marshal(want))
@@ -54,6 +55,8 @@ func fieldNames(t reflect.Type) []string {
 		for f := range t.Fields() {
 			if name, _, _ := strings.Cut(f.Tag.Get("json"), ","); name != "" {
 				names = append(append(names, name), fieldNames(f.Type)...)
+			} else if f.Anonymous {
+				names = append(names, fieldNames(f.Type)...)
 			}
 		}
 		return names
@@ -66,14 +69,14 @@ func fieldNames(t reflect.Type) []string {
 func TestStoredWordsStay(t *testing.T) {
 	for _, cause := range strings.Fields(`ScaleDown Outdated Expired Replace Rebalance Consolidation Repair Evicted
 		LaunchFailed ReadyTimeout Deleted Fenced Released Held`) {
-		if !Cause(cause).known() {
+		if !reason.Cause(cause).Known() {
 			t.Errorf("%s is no longer a cause", cause)
 		}
 	}
 	const group = "machines.fn.crossplane.io/"
 	for stored, now := range map[string]string{
-		"Reboot": planReboot, "Operation/": planOperation,
-		"leave": string(taskLeave), "drain": string(taskDrain), "empty": string(taskEmpty), "uncordon": string(taskUncordon),
+		"Reboot": string(PlanReboot), "Operation/": planOperation,
+		"leave": string(TaskLeave), "drain": string(TaskDrain), "empty": string(TaskEmpty), "uncordon": string(TaskUncordon),
 
 		group + "offering": v1beta1.AnnotationOffering, group + "price": v1beta1.AnnotationPrice,
 		group + "planned": v1beta1.AnnotationPlanned, group + "leaving": v1beta1.AnnotationLeaving,

@@ -1,4 +1,4 @@
-package pool
+package stored
 
 import (
 	"encoding/json"
@@ -13,23 +13,21 @@ import (
 
 func TestEveryNameFitsAJob(t *testing.T) {
 	for _, name := range []string{"a", "a.b.c", strings.Repeat("n", 253), strings.Repeat("n", maxStem-1) + "-x"} {
-		p := newPlanner(poolOf(1, plain))
-		p.find()
-		p.ID = ID(name, "uid")
-		m := p.machines[0]
-		m.name = p.machineName(maxSeq)
-		job := p.job(jobRequest{machine: m, task: taskUncordon, try: maxSeq}, kube.Affinity{}).Meta.Name
+		pool := ID(name, "uid")
+		machine, job := MachineName(pool, MaxSeq), JobMeta(pool, MaxSeq, TaskUncordon, "", MaxSeq, "", &kube.JobSpec{}).Name
 		if problems := validation.IsDNS1123Label(job); len(problems) > 0 {
 			t.Errorf("%s: %v", job, problems)
 		}
-		if id, ok := ParseSelector(Selector(p.ID)); !ok || id != p.ID || AllocationSeq(id, m.name) != maxSeq {
-			t.Errorf("%s cannot be read back from %s and %s", p.ID, Selector(p.ID), m.name)
+		if id, ok := ParseSelector(Selector(pool)); !ok || id != pool || AllocationSeq(id, machine) != MaxSeq {
+			t.Errorf("%s cannot be read back from %s and %s", pool, Selector(pool), machine)
 		}
-		if p.ID == ID(name, "another") {
-			t.Errorf("two composites named %s share the identity %s", name, p.ID)
+		if pool == ID(name, "another") {
+			t.Errorf("two composites named %s share the identity %s", name, pool)
 		}
 	}
 }
+
+const testID = "pool-abcdef"
 
 func TestOtherNamesAreNotThePools(t *testing.T) {
 	for _, name := range []string{testID, testID + "-", testID + "-01", testID + "--1", testID + "-1-op", testID + "0-1", testID + "-99999999"} {
@@ -40,11 +38,11 @@ func TestOtherNamesAreNotThePools(t *testing.T) {
 }
 
 func TestSeqSetIsStoredAsRanges(t *testing.T) {
-	var set, read seqSet
+	var set, read SeqSet
 	for _, seq := range []int{9, 0, 2, 1, 5, 7, 8, 2} {
-		set.add(seq)
+		set.Add(seq)
 	}
-	set.remove(7)
+	set.Remove(7)
 	text := marshal(set)
 	if err := json.Unmarshal([]byte(text), &read); err != nil || text != `"0-2,5,8-9"` || !cmp.Equal(set, read) {
 		t.Errorf("%v is stored as %s and read as %v: %v", set, text, read, err)

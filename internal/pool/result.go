@@ -1,0 +1,103 @@
+package pool
+
+import (
+	"github.com/function-machines/function-machines/input/v1beta1"
+	"github.com/function-machines/function-machines/internal/kube"
+	"github.com/function-machines/function-machines/internal/pool/launch"
+	"github.com/function-machines/function-machines/internal/pool/machine"
+	"github.com/function-machines/function-machines/internal/pool/report"
+	"github.com/function-machines/function-machines/internal/pool/stored"
+	"github.com/function-machines/function-machines/internal/pool/teardown"
+	"github.com/function-machines/function-machines/internal/pool/view"
+	"github.com/function-machines/function-machines/internal/unbounded"
+)
+
+// A Result is the objects that should exist, and the report on the pool.
+type Result struct {
+	Allocations []Allocation
+	Operations  []unbounded.Operation
+	Jobs        []kube.Job
+	Nodes       []kube.Node
+	report.Report
+
+	// order is nil for a pass that stood still.
+	order *launch.Order
+}
+
+// An Allocation is a desired allocation.
+type Allocation struct {
+	unbounded.Allocation
+	// Awaited is set when the pool is not ready for want of this machine.
+	Awaited bool
+}
+
+// desire adds the allocations, and the other objects in view that stay. Each
+// repeats its spec as it was made, with our own metadata only.
+func (r *Result) desire(v *view.View, fleet machine.Fleet, kept teardown.Steps) {
+	r.Allocations = make([]Allocation, 0, len(fleet))
+	for _, m := range fleet {
+		if m.Exit.Dropped {
+			continue
+		}
+		marks := m.Marks()
+		a := unbounded.Allocation{Meta: marks.Meta(v.ID, m.Seq, m.Object, v.Spec.DeletionPolicy), Spec: m.Object.Spec}
+		switch {
+		case m.Remade:
+			// Stale view: the write reaches the new host, which has not been drained.
+			a.Spec.Lifecycle = unbounded.LifecycleActive
+		case m.Exit.Release || m.Released:
+			a.Spec.Lifecycle = unbounded.LifecycleReleased
+		}
+		r.Allocations = append(r.Allocations, Allocation{Allocation: a, Awaited: !r.Ready && m.Staying() && !m.Ready})
+	}
+	r.repeat(v.ID, kept)
+}
+
+func (r *Result) repeat(id string, kept teardown.Steps) {
+	for _, j := range kept.Jobs {
+		r.Jobs = append(r.Jobs, kube.Job{Meta: stored.Repeat(&j.Meta), Spec: j.Spec})
+	}
+	for _, o := range kept.Operations {
+		r.Operations = append(r.Operations, unbounded.Operation{Meta: stored.Repeat(&o.Meta), Spec: o.Spec})
+	}
+	for _, n := range kept.Nodes {
+		// It keeps the labels by which it is found, should it have lost them, or be
+		// deleted just now and so made again.
+		labels := map[string]string{v1beta1.LabelPool: id}
+		if seq := stored.SeqOf(&n.Meta); seq >= 0 {
+			labels = stored.Labels(id, seq)
+		}
+		r.Nodes = append(r.Nodes, kube.Node{Meta: unbounded.Meta{Name: n.Meta.Name, Labels: labels}})
+	}
+}
+
+// standStill is the result of a pass that cannot judge: all stays as it is.
+func standStill(v *view.View, memory *stored.Recalled) Result {
+	r := Result{Report: report.Standstill(v, memory.State)}
+	keep := func(m *unbounded.Meta, referenced bool) bool {
+		return referenced && !m.Deleting() && !memory.Dropping(m, v.Now)
+	}
+	for _, seen := range v.Allocations {
+		if a := seen.Object; (!a.Released() && !a.Meta.Flag(v1beta1.AnnotationAbandon)) || keep(&a.Meta, seen.Referenced) {
+			r.Allocations = append(r.Allocations, Allocation{Allocation: unbounded.Allocation{Meta: stored.Repeat(&a.Meta), Spec: a.Spec}})
+		}
+	}
+	var kept teardown.Steps
+	for _, o := range v.Operations {
+		if keep(&o.Object.Meta, o.Referenced) {
+			kept.Operations = append(kept.Operations, o.Object)
+		}
+	}
+	for _, j := range v.Jobs {
+		if keep(&j.Object.Meta, j.Referenced) {
+			kept.Jobs = append(kept.Jobs, j.Object)
+		}
+	}
+	for _, n := range v.Nodes {
+		if keep(&n.Object.Meta, n.Referenced) {
+			kept.Nodes = append(kept.Nodes, n.Object)
+		}
+	}
+	r.repeat(v.ID, kept)
+	return r
+}
