@@ -151,6 +151,11 @@ func TestRollout(t *testing.T) {
 		"Paused":      {reason: "Nothing starts while paused.", pool: pooltest.Of(2, pooltest.Old, pooltest.Old).With(paused), want: steps{}},
 		"Finishes":    {reason: "What has started finishes.", pool: pooltest.Of(1, pooltest.Old, pooltest.Plain).With(paused), want: steps{0: "plan Outdated"}},
 		"Protected":   {reason: "do-not-disrupt exempts a machine.", pool: pooltest.Of(1, pooltest.All(pooltest.Old, pooltest.Flagged(v1beta1.AnnotationDoNotDisrupt))), want: steps{}},
+		"LaterReleasesSwap": {
+			reason: "A swap of a kind that this release does not know is finished.",
+			pool:   pooltest.Of(1, pooltest.Plain, pooltest.Recorded(stored.Record{Joined: true, Swap: &stored.Swap{Seq: 0, Cause: "Upsize"}})),
+			want:   steps{0: "plan Rebalance"},
+		},
 		"ReplaceOnly": {
 			reason: "In a paused pool, a replacement takes the place of the annotated machine and no other.",
 			pool:   pooltest.Of(2, pooltest.All(pooltest.Old, pooltest.Costly), pooltest.All(pooltest.Old, replace), pooltest.Plain).With(paused), want: steps{1: "plan Replace"},
@@ -219,6 +224,10 @@ func TestLeaving(t *testing.T) {
 		"Abandoned": {
 			pool: pooltest.Of(0, pooltest.All(goes, releasedAs(unbounded.False, "ReleaseFailed"), pooltest.Flagged(v1beta1.AnnotationAbandon))).With(discarded),
 			want: steps{0: "drop"},
+		},
+		"LaterReleasesCause": {
+			reason: "A machine that another release has begun to remove does not come back to life.",
+			pool:   pooltest.Of(1, pooltest.Leaving("Preempted")), want: steps{0: "drain", 1: "launch cheap"},
 		},
 		"NoSuchCause": {pool: pooltest.Of(1, pooltest.Leaving("false")), want: steps{}},
 		"RecordLost": {

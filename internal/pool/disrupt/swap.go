@@ -55,7 +55,12 @@ func followSwaps(fleet machine.Fleet, budget Budget) {
 			// The swap is over, or the pool has come to need both.
 			m.Verdict.Swap = nil
 		case m.Staying() && old.Current():
-			old.Verdict.Replaced = machine.Drift{Cause: swap.Cause, Detail: reason.Detail{Kind: reason.ReplacedBy, Subject: m.Name}}
+			cause := swap.Cause
+			if cause != reason.Consolidation {
+				// A later release may have more kinds of swap. Each ends the same way.
+				cause = reason.Rebalance
+			}
+			old.Verdict.Replaced = machine.Drift{Cause: cause, Detail: reason.Detail{Kind: reason.ReplacedBy, Subject: m.Name}}
 		}
 	}
 }

@@ -1,6 +1,10 @@
 package reason
 
-import "slices"
+import (
+	"regexp"
+	"slices"
+	"strconv"
+)
 
 // A Cause is why a machine leaves. Annotations hold these words.
 type Cause string
@@ -35,6 +39,15 @@ func (c Cause) Replacement() bool {
 func (c Cause) Unplanned() bool {
 	return slices.Contains([]Cause{Repair, Evicted, LaunchFailed, ReadyTimeout, Deleted, Fenced, Released, Held}, c)
 }
+
+// Plausible reports whether some release could have such a cause: it is a word
+// in CamelCase, and not a slip of the hand such as False.
+func (c Cause) Plausible() bool {
+	_, err := strconv.ParseBool(string(c))
+	return err != nil && camelCase.MatchString(string(c))
+}
+
+var camelCase = regexp.MustCompile(`^[A-Z][A-Za-z0-9]{1,62}$`)
 
 // Known reports whether this release has such a cause.
 func (c Cause) Known() bool { return c == ScaleDown || c.Replacement() || c.Unplanned() }

@@ -50,7 +50,8 @@ func ReadMarks(a *unbounded.Allocation) Marks {
 		// Passes that see this one as it was before that write know nothing of it.
 		return Marks{}
 	}
-	if cause := reason.Cause(a.Meta.Annotations[v1beta1.AnnotationLeaving]); cause.Known() {
+	// A later release may have more causes, and its decision to leave is final too.
+	if cause := reason.Cause(a.Meta.Annotations[v1beta1.AnnotationLeaving]); cause != "" && (cause.Plausible() || m.Record.Leaving != 0) {
 		m.Leaving = cause
 	}
 	m.Planned = Plan(a.Meta.Annotations[v1beta1.AnnotationPlanned])
