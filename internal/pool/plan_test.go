@@ -2,6 +2,7 @@ package pool
 
 import (
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -257,6 +258,23 @@ func TestCachedReply(t *testing.T) {
 		v.Spec.Windows = []view.Window{{Schedule: "0 11 * * *", Duration: time.Hour + left}}
 		if got := Plan(v.View).TTL; got != want {
 			t.Errorf("with %s left, the TTL is %s, want %s", left, got, want)
+		}
+	}
+}
+
+func TestLaterReleasesFieldsSurviveAPass(t *testing.T) {
+	const later = `"later":{"a":1}`
+	record := pooltest.Annotated(v1beta1.AnnotationRecord, `{"joined":true,`+later+`}`)
+	r := Plan(pooltest.Of(1, record, pooltest.All(record, pooltest.Leaving(reason.ScaleDown))).With(func(v *view.View) {
+		v.Status.Memory = `{"version":1,"next":2,` + later + `}`
+	}).View)
+	for name, written := range map[string]string{
+		"memory":  r.Status.Memory,
+		"staying": r.Allocations[0].Meta.Annotations[v1beta1.AnnotationRecord],
+		"leaving": r.Allocations[1].Meta.Annotations[v1beta1.AnnotationRecord],
+	} {
+		if !strings.Contains(written, later) {
+			t.Errorf("%s is written back as %s", name, written)
 		}
 	}
 }

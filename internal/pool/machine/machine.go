@@ -188,5 +188,6 @@ func (m *Machine) Marks() stored.Marks {
 			r.Conditions = map[string]stored.NodeCondition{kube.ConditionReady: last}
 		}
 	}
+	r.Foreign = m.Record.Foreign
 	return stored.Marks{Planned: v.Plan, Leaving: v.Leaving, DrainRequested: m.Operation.Drain.Requested || m.Exit.Drain.Requested, Record: r}
 }

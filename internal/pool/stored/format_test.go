@@ -53,7 +53,7 @@ func fieldNames(t reflect.Type) []string {
 	case reflect.Struct:
 		var names []string
 		for f := range t.Fields() {
-			if name, _, _ := strings.Cut(f.Tag.Get("json"), ","); name != "" {
+			if name, _, _ := strings.Cut(f.Tag.Get("json"), ","); name != "" && name != "-" {
 				names = append(append(names, name), fieldNames(f.Type)...)
 			} else if f.Anonymous {
 				names = append(names, fieldNames(f.Type)...)

@@ -1,7 +1,6 @@
 package stored
 
 import (
-	"encoding/json"
 	"reflect"
 	"strings"
 
@@ -41,9 +40,12 @@ func shortUID(a *unbounded.Allocation) string { return a.Meta.UID[:min(len(a.Met
 // ReadMarks returns what earlier passes wrote on the allocation.
 func ReadMarks(a *unbounded.Allocation) Marks {
 	var m Marks
-	if written, ok := a.Meta.Annotations[v1beta1.AnnotationRecord]; ok && json.Unmarshal([]byte(written), &m.Record) != nil {
-		// Assume that it once worked: repair is gentler than readyTimeout.
-		m.Record = Record{Joined: a.Status.Conditions.IsTrue(unbounded.ConditionRegistered)}
+	if written, ok := a.Meta.Annotations[v1beta1.AnnotationRecord]; ok {
+		var err error
+		if m.Record.Foreign, err = decode(written, &m.Record); err != nil {
+			// Assume that it once worked: repair is gentler than readyTimeout.
+			m.Record = Record{Joined: a.Status.Conditions.IsTrue(unbounded.ConditionRegistered)}
+		}
 	}
 	if m.Record.UID != "" && m.Record.UID != shortUID(a) {
 		// Stale view: a pass meant all of it for an earlier allocation of this name.
@@ -79,7 +81,7 @@ func (m *Marks) Meta(id string, seq int, a *unbounded.Allocation, policy v1beta1
 	record := m.Record
 	if record.UID = ""; m.Planned != "" || m.Leaving != "" || !reflect.ValueOf(&record).Elem().IsZero() {
 		record.UID = shortUID(a)
-		set(v1beta1.AnnotationRecord, marshal(&record))
+		set(v1beta1.AnnotationRecord, encode(&record, record.Foreign))
 	}
 	return meta
 }

@@ -1,7 +1,6 @@
 package stored
 
 import (
-	"encoding/json"
 	"slices"
 	"time"
 
@@ -71,6 +70,8 @@ const (
 type Recalled struct {
 	Memory
 	State State
+	// foreign is its text, if that holds fields of a later release.
+	foreign string
 }
 
 // Recall reads the pool's memory.
@@ -93,7 +94,8 @@ func Recall(v *view.View) *Recalled {
 
 func parseMemory(written string) *Recalled {
 	var r Recalled
-	err := json.Unmarshal([]byte(written), &r.Memory)
+	var err error
+	r.foreign, err = decode(written, &r.Memory)
 	switch {
 	case r.Version > memoryVersion:
 		return &Recalled{State: TooNew}
@@ -119,7 +121,7 @@ func (m *Memory) sound() bool {
 // Write returns the text of the memory that is to follow this one.
 func (r *Recalled) Write(next Memory) string {
 	next.Version, next.Purchases = memoryVersion, next.trimmed()
-	return marshal(&next)
+	return encode(&next, r.foreign)
 }
 
 // Acknowledged reports whether every pass from now on knows that the machine

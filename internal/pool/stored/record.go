@@ -58,6 +58,9 @@ type Record struct {
 	Leaving   Stamp `json:"leaving,omitempty"`
 	Draining  Stamp `json:"draining,omitempty"`
 	Releasing Stamp `json:"releasing,omitempty"`
+
+	// Foreign is the record as it was read, if it holds fields of a later release.
+	Foreign string `json:"-"`
 }
 
 // A Swap says which machine a new one was launched to replace.
