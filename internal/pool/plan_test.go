@@ -244,6 +244,10 @@ func TestMemoryThatCannotBeRead(t *testing.T) {
 	decisions{
 		"Damaged": {reason: "The sequence goes on from the allocations.", pool: pooltest.Of(3, pooltest.Plain, pooltest.Plain).With(memory("{")), want: steps{2: "launch cheap"}},
 		"Newer":   {reason: "A later release's pool stands still.", pool: pooltest.Of(0, pooltest.Plain, pooltest.Plain).With(memory(`{"version": 2, "next": "x"}`)), want: steps{}},
+		"ChoicesWithoutTemplates": {
+			reason: "An empty map is as good as none.",
+			pool:   pooltest.Of(2, pooltest.Plain).With(memory(`{"version":1,"next":1,"choices":{}}`)), want: steps{1: "launch cheap"},
+		},
 		"LaunchWithoutItsChoice": {
 			reason: "A launch that cannot be repeated to the letter is not repeated.",
 			pool:   pooltest.Of(1, pooltest.Plain).With(memory(`{"version": 1, "next": 9, "launches": [{"seq": 5, "choice": "gone"}]}`)), want: steps{},

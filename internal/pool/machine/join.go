@@ -3,6 +3,7 @@ package machine
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/kube"
@@ -66,7 +67,7 @@ func gather(v *view.View) Fleet {
 			// Its finalizer may keep it for ever, but it is no longer ours.
 			continue
 		}
-		fleet = append(fleet, recall(&Facts{
+		fleet = append(fleet, recall(v.Now, &Facts{
 			Seen: seen, Name: a.Meta.Name, Seq: stored.AllocationSeq(v.ID, a.Meta.Name),
 			Offer: offerOf(v, a, described), Node: nodes[a.Status.ProviderID],
 		}))
@@ -94,9 +95,9 @@ func gather(v *view.View) Fleet {
 }
 
 // recall starts each stage's part from what earlier passes stored.
-func recall(f *Facts) *Machine {
+func recall(now time.Time, f *Facts) *Machine {
 	a := f.Object
-	marks := stored.ReadMarks(a)
+	marks := stored.ReadMarks(a, now)
 	r := marks.Record
 	f.Record, f.Allocated, f.Released = r, a.Status.Conditions.IsTrue(unbounded.ConditionAllocated), a.Released()
 	m := &Machine{

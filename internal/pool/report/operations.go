@@ -8,6 +8,7 @@ import (
 	"github.com/function-machines/function-machines/internal/pool/machine"
 	"github.com/function-machines/function-machines/internal/pool/operate"
 	"github.com/function-machines/function-machines/internal/pool/reason"
+	"github.com/function-machines/function-machines/internal/pool/stored"
 	"github.com/function-machines/function-machines/internal/text"
 )
 
@@ -17,7 +18,7 @@ const (
 	phaseRunning  = "Running"
 	phaseComplete = "Complete"
 	phaseFailed   = "Failed"
-	phaseRefused  = "Refused"
+	phaseRefused  = stored.PhaseRefused
 )
 
 var objections = map[operate.Objection]string{

@@ -3,6 +3,7 @@ package stored
 import (
 	"reflect"
 	"strings"
+	"time"
 
 	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/pool/reason"
@@ -38,7 +39,7 @@ type Marks struct {
 func shortUID(a *unbounded.Allocation) string { return a.Meta.UID[:min(len(a.Meta.UID), 8)] }
 
 // ReadMarks returns what earlier passes wrote on the allocation.
-func ReadMarks(a *unbounded.Allocation) Marks {
+func ReadMarks(a *unbounded.Allocation, now time.Time) Marks {
 	var m Marks
 	if written, ok := a.Meta.Annotations[v1beta1.AnnotationRecord]; ok {
 		var err error
@@ -52,6 +53,7 @@ func ReadMarks(a *unbounded.Allocation) Marks {
 		// Passes that see this one as it was before that write know nothing of it.
 		return Marks{}
 	}
+	m.Record.bound(a.Meta.CreationTimestamp, now)
 	// A later release may have more causes, and its decision to leave is final too.
 	if cause := reason.Cause(a.Meta.Annotations[v1beta1.AnnotationLeaving]); cause != "" && (cause.Plausible() || m.Record.Leaving != 0) {
 		m.Leaving = cause

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/pool/view"
 	"github.com/function-machines/function-machines/internal/unbounded"
 )
@@ -77,7 +78,11 @@ type Recalled struct {
 // Recall reads the pool's memory.
 func Recall(v *view.View) *Recalled {
 	if v.Status.Memory != "" {
-		return parseMemory(v.Status.Memory)
+		r := parseMemory(v.Status.Memory)
+		if r.State == Sound && !r.agrees(v.Status.Operations) {
+			return &Recalled{State: Damaged}
+		}
+		return r
 	}
 	// Stale view: young allocations may be ahead of the composite's first status.
 	old := func(a view.Seen[unbounded.Allocation]) bool {
@@ -116,6 +121,21 @@ func (m *Memory) sound() bool {
 		}
 	}
 	return m.Version == memoryVersion && m.Next >= 0 && m.Next < MaxSeq-view.MaxAllocations
+}
+
+// agrees reports whether memory bears out the status that was written with it.
+// One that has lost an entry's progress would run that entry again.
+func (m *Memory) agrees(reported []v1beta1.OperationStatus) bool {
+	for _, s := range reported {
+		if s.Phase == "" || s.Phase == PhaseRefused {
+			continue
+		}
+		i := slices.IndexFunc(m.Operations, func(p Progress) bool { return p.ID == s.ID })
+		if i < 0 || len(m.Operations[i].Pending) > int(s.Pending+s.Running) {
+			return false
+		}
+	}
+	return true
 }
 
 // Write returns the text of the memory that is to follow this one.

@@ -6,6 +6,9 @@ import (
 	"github.com/function-machines/function-machines/internal/pool/view"
 )
 
+// PhaseRefused is that of an entry in the status which memory need not know.
+const PhaseRefused = "Refused"
+
 // Progress is what memory holds of one entry of operations.
 type Progress struct {
 	ID string `json:"id"`

@@ -77,15 +77,14 @@ func LaunchInputs(c *unbounded.Class, t view.Template) string {
 func (p *Purchases) Clone() Purchases {
 	c := *p
 	c.Launches, c.Cooldowns = slices.Clone(p.Launches), slices.Clone(p.Cooldowns)
-	c.Choices, c.Templates = maps.Clone(p.Choices), maps.Clone(p.Templates)
+	c.Choices, c.Templates = map[string]Choice{}, map[string]Template{}
+	maps.Copy(c.Choices, p.Choices)
+	maps.Copy(c.Templates, p.Templates)
 	return c
 }
 
-// Remember stores a choice, and returns the key by which a launch names it.
+// Remember stores a choice in a Clone, and returns the key by which a launch names it.
 func (p *Purchases) Remember(c Choice, t view.Template) string {
-	if p.Choices == nil {
-		p.Choices, p.Templates = map[string]Choice{}, map[string]Template{}
-	}
 	c.Template = digest(8, marshal(Template(t)))
 	key := digest(8, marshal(c))
 	p.Choices[key], p.Templates[c.Template] = c, Template(t)

@@ -1,6 +1,7 @@
 package stored
 
 import (
+	"maps"
 	"strings"
 	"time"
 
@@ -61,6 +62,24 @@ type Record struct {
 
 	// Foreign is the record as it was read, if it holds fields of a later release.
 	Foreign string `json:"-"`
+}
+
+// clockSlack is how far two clocks may differ before a stamp is taken for damage.
+const clockSlack = time.Hour
+
+// bound restarts each wait that began outside the machine's life. It would end at
+// once, or never.
+func (r *Record) bound(created, now time.Time) {
+	possible := func(s Stamp) bool { return s >= StampOf(created.Add(-clockSlack)) && s <= StampOf(now.Add(clockSlack)) }
+	for _, s := range []*Stamp{
+		&r.FitSince, &r.Missing, &r.Reboot.At, &r.Reboot.Done, &r.Assignment.Started, &r.Assignment.Ending,
+		&r.Withdrawn, &r.Leaving, &r.Draining, &r.Releasing,
+	} {
+		if *s != 0 && !possible(*s) {
+			*s = StampOf(now)
+		}
+	}
+	maps.DeleteFunc(r.Unhealthy, func(_ string, s Stamp) bool { return !possible(s) })
 }
 
 // A Swap says which machine a new one was launched to replace.
