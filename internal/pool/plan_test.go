@@ -216,7 +216,7 @@ func TestLeaving(t *testing.T) {
 		"OnlyJustSilent":  {pool: pooltest.Of(0, pooltest.All(drainingFor(time.Hour), pooltest.Silent, justSilent)), want: draining},
 		"NoDrain":         {pool: pooltest.Of(0, goes).With(mode(v1beta1.DrainModeNone)), want: released},
 		"External":        {pool: pooltest.Of(0, goes).With(mode(v1beta1.DrainModeExternal)), want: steps{0: "leave ScaleDown"}},
-		"ExternalDone":    {pool: pooltest.Of(0, pooltest.All(goes, pooltest.Flagged(v1beta1.AnnotationDrained))).With(mode(v1beta1.DrainModeExternal)), want: released},
+		"ExternalDone":    {pool: pooltest.Of(0, pooltest.All(goes, pooltest.Cordoned, pooltest.Flagged(v1beta1.AnnotationDrained))).With(mode(v1beta1.DrainModeExternal)), want: released},
 		"SignalIsIgnored": {pool: pooltest.Of(0, pooltest.All(goes, pooltest.Flagged(v1beta1.AnnotationDrained))), want: draining},
 		"Unconfirmed":     {pool: pooltest.Of(0, pooltest.All(goes, releasedAs(unbounded.False, "Releasing"))).With(discarded), want: released},
 		"Held":            {pool: pooltest.Of(0, pooltest.All(goes, releasedAs(unbounded.False, "ReleaseFailed"))).With(discarded), want: released},
@@ -280,5 +280,47 @@ func TestLaterReleasesFieldsSurviveAPass(t *testing.T) {
 		if !strings.Contains(written, later) {
 			t.Errorf("%s is written back as %s", name, written)
 		}
+	}
+}
+
+func TestAnAnswerCountsOnlyForItsRequest(t *testing.T) {
+	type outcome struct{ Lifecycle, Requested, Drained, Needs string }
+	goes, answered := pooltest.Leaving(reason.ScaleDown), pooltest.Flagged(v1beta1.AnnotationDrained)
+	asked := pooltest.All(goes, pooltest.Flagged(v1beta1.AnnotationDrainRequested))
+	uncordonedFor := func(d time.Duration) pooltest.Trait {
+		return pooltest.Recorded(stored.Record{Joined: true, Uncordoned: stored.StampOf(pooltest.Now.Add(-d))})
+	}
+	cases := map[string]struct {
+		reason  string
+		machine pooltest.Trait
+		want    outcome
+	}{
+		"LeftOver": {
+			"An answer from an earlier drain is taken away before the next is asked for.",
+			pooltest.All(goes, answered), outcome{"Active", "", "false", "NothingToDo"},
+		},
+		"TakenAway": {
+			"Then the drain is asked for.",
+			pooltest.All(goes, pooltest.Annotated(v1beta1.AnnotationDrained, "false")), outcome{"Active", "true", "", "NothingToDo"},
+		},
+		"Answered": {"The released protocol.", pooltest.All(asked, answered, pooltest.Cordoned), outcome{"Released", "true", "", "NothingToDo"}},
+		"CordonUnseen": {
+			"The Node's cache may be behind.",
+			pooltest.All(asked, answered, uncordonedFor(time.Minute)), outcome{"Active", "true", "", "NothingToDo"},
+		},
+		"Uncordoned": {
+			"A Node that was opened to pods again is drained again.",
+			pooltest.All(asked, answered, uncordonedFor(view.CacheLag)), outcome{"Active", "", "false", "AwaitingExternalDrain"},
+		},
+	}
+	for name, tc := range cases {
+		t.Run(name, func(t *testing.T) {
+			r := Plan(pooltest.Of(0, tc.machine).With(func(v *view.View) { v.Spec.DrainMode = v1beta1.DrainModeExternal }).View)
+			a, needs := r.Allocations[0], r.Conditions[len(r.Conditions)-1]
+			got := outcome{a.Spec.Lifecycle, a.Meta.Annotations[v1beta1.AnnotationDrainRequested], a.Meta.Annotations[v1beta1.AnnotationDrained], needs.Reason}
+			if diff := cmp.Diff(tc.want, got); diff != "" {
+				t.Errorf("%s\n-want, +got:\n%s", tc.reason, diff)
+			}
+		})
 	}
 }

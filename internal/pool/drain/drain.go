@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/kube"
 	"github.com/function-machines/function-machines/internal/pool/machine"
 	"github.com/function-machines/function-machines/internal/pool/reason"
@@ -169,10 +168,10 @@ func (r *Runner) noteStuck(m *machine.Facts, latest, finished *kube.Job) {
 // Ask has the user's own controller drain the Node, and reports whether it has.
 func (r *Runner) Ask(m *machine.Facts, d *machine.Drain, now time.Time) bool {
 	d.Requested, d.Since = true, cmp.Or(d.Since, stored.StampOf(now))
-	if m.Object.Meta.Flag(v1beta1.AnnotationDrained) {
+	if m.Answer == machine.Drained {
 		return true
 	}
-	if r.Log.Passed(d.Since.Plus(ExternalPatience)) {
+	if m.Record.Redrain || r.Log.Passed(d.Since.Plus(ExternalPatience)) {
 		r.Log.Need(reason.AwaitingExternalDrain, m.Name)
 	}
 	return false

@@ -22,6 +22,7 @@ func Join(v *view.View) (Fleet, reason.Notes) {
 	for _, m := range fleet {
 		j.checkLoss(m)
 		j.checkNode(m)
+		j.checkAnswer(m)
 		if m.Staying() {
 			j.checkReady(m)
 			j.checkHealth(m)
@@ -106,6 +107,7 @@ func recall(now time.Time, f *Facts) *Machine {
 		Operation: Operation{Assignment: r.Assignment, Drain: Drain{Since: r.Draining}},
 		Exit:      Exit{Release: a.Spec.Lifecycle == unbounded.LifecycleReleased},
 	}
+	f.DrainAsked = marks.DrainRequested
 	if hold, ok := a.Hold(); ok {
 		f.Hold = new(hold)
 	}

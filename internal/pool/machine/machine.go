@@ -55,6 +55,9 @@ type Facts struct {
 	// Busy is set while some MachineOperation may take the Node down.
 	Busy  bool
 	Drift Drift
+	// DrainAsked is set if the allocation was seen with a request for an External drain.
+	DrainAsked bool
+	Answer     Answer
 }
 
 // A Drift is why a machine should be replaced. The zero Drift is none.
@@ -188,6 +191,9 @@ func (m *Machine) Marks() stored.Marks {
 			r.Conditions = map[string]stored.NodeCondition{kube.ConditionReady: last}
 		}
 	}
-	r.Foreign = m.Record.Foreign
-	return stored.Marks{Planned: v.Plan, Leaving: v.Leaving, DrainRequested: m.Operation.Drain.Requested || m.Exit.Drain.Requested, Record: r}
+	r.Foreign, r.Uncordoned, r.Redrain = m.Record.Foreign, m.Record.Uncordoned, m.Record.Redrain
+	// Stale view: a drain is asked for only once the old answer is seen to be gone.
+	// No later pass then sees that answer, and takes the new one away for it.
+	asked := (m.Operation.Drain.Requested || m.Exit.Drain.Requested) && m.Answer != Outlived
+	return stored.Marks{Planned: v.Plan, Leaving: v.Leaving, DrainRequested: asked, VoidAnswer: m.Answer == Outlived, Record: r}
 }

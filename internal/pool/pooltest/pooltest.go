@@ -92,6 +92,9 @@ func Old(a *unbounded.Allocation, _ *kube.Node) { a.Status.Snapshot.ClassRevisio
 // Silent has not reported since Yesterday.
 func Silent(_ *unbounded.Allocation, n *kube.Node) { n.Status.Conditions[0].Status = unbounded.Unknown }
 
+// Cordoned takes no new pods.
+func Cordoned(_ *unbounded.Allocation, n *kube.Node) { n.Spec.Unschedulable = true }
+
 // Joining is five minutes old, and has not been ready yet.
 func Joining(a *unbounded.Allocation, n *kube.Node) {
 	delete(a.Meta.Annotations, v1beta1.AnnotationRecord)

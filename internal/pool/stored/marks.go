@@ -33,7 +33,9 @@ type Marks struct {
 	Planned        Plan
 	Leaving        reason.Cause
 	DrainRequested bool
-	Record         Record
+	// VoidAnswer takes the annotation drained away from its user.
+	VoidAnswer bool
+	Record     Record
 }
 
 func shortUID(a *unbounded.Allocation) string { return a.Meta.UID[:min(len(a.Meta.UID), 8)] }
@@ -79,6 +81,10 @@ func (m *Marks) Meta(id string, seq int, a *unbounded.Allocation, policy v1beta1
 	set(v1beta1.AnnotationLeaving, string(m.Leaving))
 	if m.DrainRequested {
 		set(v1beta1.AnnotationDrainRequested, "true")
+	}
+	if m.VoidAnswer {
+		// Another value makes the field ours, and the next pass's apply removes it.
+		set(v1beta1.AnnotationDrained, "false")
 	}
 	record := m.Record
 	if record.UID = ""; m.Planned != "" || m.Leaving != "" || !reflect.ValueOf(&record).Elem().IsZero() {

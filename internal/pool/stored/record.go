@@ -60,6 +60,11 @@ type Record struct {
 	Draining  Stamp `json:"draining,omitempty"`
 	Releasing Stamp `json:"releasing,omitempty"`
 
+	// By machine. Uncordoned is since when an External drain has been answered and
+	// the Node not cordoned. Redrain is set once it is asked for again for that.
+	Uncordoned Stamp `json:"uncordoned,omitempty"`
+	Redrain    bool  `json:"redrain,omitempty"`
+
 	// Foreign is the record as it was read, if it holds fields of a later release.
 	Foreign string `json:"-"`
 }
@@ -73,7 +78,7 @@ func (r *Record) bound(created, now time.Time) {
 	possible := func(s Stamp) bool { return s >= StampOf(created.Add(-clockSlack)) && s <= StampOf(now.Add(clockSlack)) }
 	for _, s := range []*Stamp{
 		&r.FitSince, &r.Missing, &r.Reboot.At, &r.Reboot.Done, &r.Assignment.Started, &r.Assignment.Ending,
-		&r.Withdrawn, &r.Leaving, &r.Draining, &r.Releasing,
+		&r.Withdrawn, &r.Leaving, &r.Draining, &r.Releasing, &r.Uncordoned,
 	} {
 		if *s != 0 && !possible(*s) {
 			*s = StampOf(now)

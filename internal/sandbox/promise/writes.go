@@ -48,8 +48,10 @@ func (c *Checker) checkEcho(v *view) {
 				echoes = append(echoes, "metadata."+name+" of "+key.String())
 				continue
 			}
-			for k := range value.GetStructValue().GetFields() {
-				if !strings.HasPrefix(k, v1beta1.Group+"/") || slices.Contains(usersAnnotations, k) {
+			for k, text := range value.GetStructValue().GetFields() {
+				// To void an answer is no echo of it.
+				voids := k == v1beta1.AnnotationDrained && text.GetStringValue() == "false"
+				if !strings.HasPrefix(k, v1beta1.Group+"/") || (slices.Contains(usersAnnotations, k) && !voids) {
 					echoes = append(echoes, k+" of "+key.String())
 				}
 			}

@@ -1,0 +1,50 @@
+package machine
+
+import (
+	"cmp"
+
+	"github.com/function-machines/function-machines/input/v1beta1"
+	"github.com/function-machines/function-machines/internal/pool/stored"
+	"github.com/function-machines/function-machines/internal/pool/view"
+)
+
+// An Answer is what the annotation drained is worth. It counts only for the
+// request that it answers.
+type Answer uint8
+
+// The answers.
+const (
+	Unanswered Answer = iota
+	// Drained is an answer beside a cordoned Node.
+	Drained
+	// Outlived is one that the Node belies. The pool takes it away, so that the
+	// user's controller finds the next request unanswered.
+	Outlived
+)
+
+func (j *judge) checkAnswer(m *Machine) {
+	r := &m.Record
+	since := r.Uncordoned
+	r.Uncordoned = 0
+	external := j.Spec.DrainMode == v1beta1.DrainModeExternal || r.Assignment.External
+	if !external || m.Exit.Release || !m.Object.Meta.Flag(v1beta1.AnnotationDrained) {
+		r.Redrain = r.Redrain && external && (m.DrainAsked || !m.Staying())
+		return
+	}
+	switch {
+	case m.Node != nil && m.Node.Spec.Unschedulable:
+		m.Answer, r.Redrain = Drained, false
+	case !m.DrainAsked:
+		m.Answer = Outlived
+	case m.Node == nil:
+		// A live host rejoins, uncordoned. A Node that stays away counts as dead.
+		if _, silent := m.LastSilence(); silent {
+			m.Answer = Drained
+		}
+	default:
+		// Stale view: the Node's cache may not show the cordon yet.
+		if r.Uncordoned = cmp.Or(since, stored.StampOf(j.Now)); j.log.Passed(r.Uncordoned.Plus(view.CacheLag)) {
+			m.Answer, r.Uncordoned, r.Redrain = Outlived, 0, true
+		}
+	}
+}
