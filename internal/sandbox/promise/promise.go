@@ -46,6 +46,8 @@ type Violation struct {
 type Checker struct {
 	// Excused counts the refused writes that no function could have avoided.
 	Excused int
+	// Waivers counts the uses of each named allowance. It is nil until one is used.
+	Waivers map[string]int
 
 	violations []Violation
 	requests   requestCache

@@ -1,6 +1,7 @@
 package world
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -60,6 +61,8 @@ type Summary struct {
 	Passes       int `json:"passes"`
 	// ExcusedWrites counts refused writes that a stale pass could not have avoided.
 	ExcusedWrites int `json:"excusedWrites"`
+	// Waivers counts how often each of the checks' named allowances was used.
+	Waivers map[string]int `json:"waivers,omitempty"`
 	// Wedged is set when Crossplane stopped between referring to a Node and
 	// adopting it. It then calls no function until someone deletes that Node.
 	Wedged bool `json:"wedged,omitempty"`
@@ -129,6 +132,7 @@ func (w *World) finish() *Result {
 	r := w.result
 	r.Passed = len(r.Violations) == 0 && len(r.Failures) == 0
 	r.Summary.Duration, r.Summary.ExcusedWrites = w.elapsed(), w.checker.Excused
+	r.Summary.Waivers = maps.Clone(w.checker.Waivers)
 	r.Summary.Leaked = len(w.checker.Leaked(w.fleet, w.Ledger()))
 	r.Summary.Spent = map[string]string{}
 	for currency, amount := range w.Ledger().Spent(w.now) {
