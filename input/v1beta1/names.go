@@ -8,6 +8,9 @@ const (
 	// AnnotationDoNotDisrupt, on an allocation or its Node, exempts the
 	// machine from rollouts and operations, and puts it last in a scale-down.
 	AnnotationDoNotDisrupt = Group + "/do-not-disrupt"
+	// AnnotationDoNotRepair, on an allocation or its Node, keeps a broken
+	// machine for a look: it is replaced, but neither rebooted nor released.
+	AnnotationDoNotRepair = Group + "/do-not-repair"
 	// AnnotationReplace, on an allocation or its Node, replaces the machine
 	// within the budgets, whatever the windows say.
 	AnnotationReplace = Group + "/replace"

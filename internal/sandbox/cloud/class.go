@@ -102,6 +102,8 @@ type Offering struct {
 	Stock *int `json:"stock,omitempty"`
 	// Fail is what becomes of each launch: one of LaunchFaults.
 	Fail string `json:"fail,omitempty"`
+	// EvictAfter is how long after its launch each host is Evicted. Absent: never.
+	EvictAfter metav1.Duration `json:"evictAfter,omitzero"`
 }
 
 // ReleaseConflict is the launch fault that ends in the hold ProviderConflict.
@@ -226,11 +228,13 @@ func (c Class) Validate() error {
 	if c.Quota != nil && *c.Quota < 0 {
 		errs = append(errs, errors.New("quota: must not be negative"))
 	}
+	named := make(map[string]bool, len(c.Offerings))
 	for i, o := range c.Offerings {
 		err := o.validate()
-		if slices.ContainsFunc(c.Offerings[:i], func(earlier Offering) bool { return earlier.Name == o.Name }) {
+		if named[o.Name] {
 			err = fmt.Errorf("name: an earlier offering is also named %q", o.Name)
 		}
+		named[o.Name] = true
 		if err != nil {
 			errs = append(errs, fmt.Errorf("offerings[%d].%w", i, err))
 		}
@@ -246,6 +250,8 @@ func (o *Offering) validate() error {
 		return errors.New("gpu: must not be negative")
 	case o.Stock != nil && *o.Stock < 0:
 		return errors.New("stock: must not be negative")
+	case o.EvictAfter.Duration < 0:
+		return errors.New("evictAfter: must not be negative")
 	case !quantityPattern.MatchString(o.Memory):
 		return fmt.Errorf("memory: %q is not a quantity such as 32Gi", o.Memory)
 	case o.Price != "" && !pricePattern.MatchString(o.Price):

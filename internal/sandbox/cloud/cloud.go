@@ -30,7 +30,9 @@ type Cloud struct {
 	options Options
 	ledger  *Ledger
 	classes map[string]*Class
-	hosts   *loop.Queue
+	// offerings holds each class's, by name.
+	offerings map[string]map[string]*Offering
+	hosts     *loop.Queue
 	// operations holds the names of each host's unfinished agent operations.
 	operations map[string][]string
 }
@@ -38,7 +40,10 @@ type Cloud struct {
 // New adds a cloud to a loop that has not run yet.
 func New(l *loop.Loop, o Options) *Cloud {
 	o.Latency, o.OfferingTTL = o.Latency.Or(defaultLatency), cmp.Or(o.OfferingTTL, 15*time.Minute)
-	c := &Cloud{loop: l, options: o, ledger: cmp.Or(o.Ledger, &Ledger{}), classes: map[string]*Class{}, operations: map[string][]string{}}
+	c := &Cloud{
+		loop: l, options: o, ledger: cmp.Or(o.Ledger, &Ledger{}),
+		classes: map[string]*Class{}, offerings: map[string]map[string]*Offering{}, operations: map[string][]string{},
+	}
 	c.hosts = l.Queue("host", c.reconcile)
 	c.watchNodes()
 	c.watchOperations()
@@ -56,7 +61,11 @@ func (c *Cloud) Ledger() *Ledger { return c.ledger }
 func (c *Cloud) Offer(class Class) {
 	class = class.WithDefaults()
 	class.Latency = class.Latency.Or(c.options.Latency)
-	c.classes[class.Name] = &class
+	byName := make(map[string]*Offering, len(class.Offerings))
+	for i := range class.Offerings {
+		byName[class.Offerings[i].Name] = &class.Offerings[i]
+	}
+	c.classes[class.Name], c.offerings[class.Name] = &class, byName
 }
 
 // Latency returns how long things take on a host, or by default for nil.
@@ -75,20 +84,11 @@ func (c *Cloud) Fate(class, offering string) string {
 	return ""
 }
 
-func (c *Cloud) offering(class, name string) *Offering {
-	if found := c.classes[class]; found != nil {
-		for i := range found.Offerings {
-			if found.Offerings[i].Name == name {
-				return &found.Offerings[i]
-			}
-		}
-	}
-	return nil
-}
+func (c *Cloud) offering(class, name string) *Offering { return c.offerings[class][name] }
 
 // touch is called after every change to a host.
 func (c *Cloud) touch(h *Host) {
-	answers := h.Ended.IsZero() && h.Evicted.IsZero() && !h.Has(Hung) && !h.Has(Dead) && !c.ledger.Outages[h.Zone]
+	answers := h.Ended.IsZero() && h.Evicted.IsZero() && !h.Has(Hung) && !h.Has(Dead) && !h.Has(Namesake) && !c.ledger.Outages[h.Zone]
 	if answers {
 		h.SilentSince = loop.Never
 	} else if h.SilentSince.IsZero() {
@@ -115,12 +115,25 @@ func (c *Cloud) reconcile(name string) (time.Time, error) {
 	if h.Debris {
 		return release, nil
 	}
+	eviction := c.evict(h)
 	agent, err := c.runOperations(h)
 	if err != nil {
 		return loop.Never, err
 	}
 	node, err := c.syncNode(h)
-	return loop.Earliest(release, agent, node), err
+	return loop.Earliest(release, eviction, agent, node), err
+}
+
+// evict takes back a host whose time is up, or returns when that will be.
+func (c *Cloud) evict(h *Host) time.Time {
+	switch {
+	case h.EvictAt.IsZero() || !h.running():
+		return loop.Never
+	case h.EvictAt.After(c.loop.Now()):
+		return h.EvictAt
+	}
+	c.SetFault(h, Evicted, "", true)
+	return loop.Never
 }
 
 // settle ends a host whose release has taken its time.
@@ -142,6 +155,7 @@ func (c *Cloud) reboot(h *Host, kind api.OperationKind) time.Time {
 	if kind == api.HostSoftReboot || kind == api.HostHardReboot {
 		h.Boots++
 		delete(h.Faults, Hung)
+		delete(h.Faults, LostGPUs)
 		maps.DeleteFunc(h.Conditions, func(_ string, bad Condition) bool { return !bad.Stuck })
 	}
 	return up

@@ -25,6 +25,16 @@ const (
 	BadCondition Fault = "BadCondition"
 	// StuckCondition sets one that no reboot cures.
 	StuckCondition Fault = "StuckCondition"
+	// RestlessCondition is a StuckCondition whose reason and lastTransitionTime
+	// move every three minutes, while its status stays.
+	RestlessCondition Fault = "RestlessCondition"
+	// LostGPUs leaves its Node Ready with no GPU allocatable, until the host reboots.
+	LostGPUs Fault = "LostGPUs"
+	// DeadGPUs does the same, and no reboot cures it.
+	DeadGPUs Fault = "DeadGPUs"
+	// Namesake is silent for good, and a Ready Node of another host has taken the
+	// name and labels of its own.
+	Namesake Fault = "Namesake"
 	// IgnoresOperations leaves its operations with nobody to pick them up.
 	IgnoresOperations Fault = "IgnoresOperations"
 	// FailsOperations fails them.
@@ -37,6 +47,8 @@ const (
 	DrainFails Fault = "DrainFails"
 	// DrainedByHand is someone else cordoning its Node and moving its pods.
 	DrainedByHand Fault = "DrainedByHand"
+	// UncordonedByHand is someone else uncordoning its Node, so that pods return.
+	UncordonedByHand Fault = "UncordonedByHand"
 	// RemovedByHand is an operator deleting it in the cloud's console, and taking
 	// the finalizer off its allocation.
 	RemovedByHand Fault = "RemovedByHand"
@@ -53,16 +65,24 @@ const (
 // Faults lists every fault.
 func Faults() []Fault {
 	return []Fault{
-		Hung, Dead, Evicted, BadCondition, StuckCondition, IgnoresOperations, FailsOperations, DiesOnReboot,
-		DrainBlocked, DrainFails, DrainedByHand, RemovedByHand, ZoneOutage, NoSystemNode,
+		Hung, Dead, Evicted, BadCondition, StuckCondition, RestlessCondition, LostGPUs, DeadGPUs, Namesake,
+		IgnoresOperations, FailsOperations, DiesOnReboot, DrainBlocked, DrainFails,
+		DrainedByHand, UncordonedByHand, RemovedByHand, ZoneOutage, NoSystemNode,
 	}
 }
 
 // OfHost reports whether the fault befalls one host.
 func (f Fault) OfHost() bool { return f != ZoneOutage && f != NoSystemNode }
 
+// OfCondition reports whether the fault sets a Node condition, and so needs one.
+func (f Fault) OfCondition() bool {
+	return f == BadCondition || f == StuckCondition || f == RestlessCondition
+}
+
 // Final reports whether the fault cannot be undone.
-func (f Fault) Final() bool { return f == Evicted || f == DrainedByHand || f == RemovedByHand }
+func (f Fault) Final() bool {
+	return slices.Contains([]Fault{Evicted, Namesake, DrainedByHand, UncordonedByHand, RemovedByHand}, f)
+}
 
 // Validate refuses a fault that does not exist.
 func (f Fault) Validate() error {
@@ -82,19 +102,19 @@ func ParseCondition(text string) (name, status string, err error) {
 }
 
 // SetFault gives a host a fault, or takes it away. The condition, which
-// ParseCondition must accept, is for BadCondition and StuckCondition.
+// ParseCondition must accept, is for the faults that set one.
 func (c *Cloud) SetFault(h *Host, f Fault, condition string, on bool) {
 	now := c.loop.Now()
 	name, status, _ := ParseCondition(condition)
-	switch isCondition := f == BadCondition || f == StuckCondition; {
+	switch {
 	case !h.Ended.IsZero():
 		return
-	case isCondition && on:
+	case f.OfCondition() && on:
 		if h.Conditions == nil {
 			h.Conditions = map[string]Condition{}
 		}
-		h.Conditions[name] = Condition{Status: status, Stuck: f == StuckCondition}
-	case isCondition:
+		h.Conditions[name] = Condition{Status: status, Stuck: f != BadCondition, Restless: f == RestlessCondition}
+	case f.OfCondition():
 		delete(h.Conditions, name)
 	case f == Evicted:
 		if h.Evicted.IsZero() {
@@ -103,6 +123,8 @@ func (c *Cloud) SetFault(h *Host, f Fault, condition string, on bool) {
 	case f == DrainedByHand:
 		c.DrainStarted(h.Name)
 		c.DrainFinished(h.Name)
+	case f == UncordonedByHand:
+		// The ledger follows the Node.
 	case f == RemovedByHand:
 		c.ledger.end(h, now)
 	case on:

@@ -57,6 +57,9 @@ type Host struct {
 	// finished. An uncordon clears both.
 	DrainStarted time.Time `json:"drainStarted,omitzero"`
 	Drained      bool      `json:"drained,omitempty"`
+	// NamesakeTouched is set once the Node that took its name has been cordoned,
+	// adopted or deleted.
+	NamesakeTouched bool `json:"namesakeTouched,omitempty"`
 	// Runs are the operations that really ran on it.
 	Runs []Run `json:"runs,omitempty"`
 
@@ -71,6 +74,8 @@ type Schedule struct {
 	// LaunchAt is when the launch ends, well or not, and ReleaseAt the release.
 	LaunchAt  time.Time `json:"launchAt,omitzero"`
 	ReleaseAt time.Time `json:"releaseAt,omitzero"`
+	// EvictAt is when the cloud takes it back, if its offering is short-lived.
+	EvictAt time.Time `json:"evictAt,omitzero"`
 	// JoinAt is when it registers a Node, and zero while it has one. Its startup
 	// taints go at UntaintAt.
 	JoinAt    time.Time `json:"joinAt,omitzero"`
@@ -90,6 +95,8 @@ type Condition struct {
 	Status string `json:"status"`
 	// Stuck outlasts a reboot.
 	Stuck bool `json:"stuck,omitempty"`
+	// Restless keeps changing its reason and its time of transition.
+	Restless bool `json:"restless,omitempty"`
 }
 
 // A Run is one operation on one host.
@@ -151,6 +158,15 @@ func (l *Ledger) end(h *Host, now time.Time) {
 func (l *Ledger) Host(name string) *Host {
 	l.index()
 	return l.byName[name]
+}
+
+// Behind returns the host behind the Node of that name, or nil. A host whose
+// name another has taken is behind no Node.
+func (l *Ledger) Behind(node string) *Host {
+	if h := l.Host(node); h != nil && !h.Has(Namesake) {
+		return h
+	}
+	return nil
 }
 
 // Live returns the hosts that have not been released. The slice is shared.

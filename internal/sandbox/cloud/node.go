@@ -10,6 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/function-machines/function-machines/internal/sandbox/api"
 	"github.com/function-machines/function-machines/internal/sandbox/cluster"
@@ -21,6 +22,8 @@ func (c *Cloud) watchNodes() {
 		h := c.ledger.Host(cmp.Or(n, old).Name)
 		switch {
 		case h == nil:
+		case h.Has(Namesake):
+			c.watchNamesake(h, old, n)
 		case old == nil || n == nil:
 			c.hosts.Add(h.Name)
 		case old.Spec.Unschedulable && !n.Spec.Unschedulable:
@@ -33,7 +36,7 @@ func (c *Cloud) watchNodes() {
 
 // DrainStarted notes that a drain has begun to evict a host's pods.
 func (c *Cloud) DrainStarted(host string) {
-	if h := c.ledger.Host(host); h != nil && h.DrainStarted.IsZero() {
+	if h := c.ledger.Behind(host); h != nil && h.DrainStarted.IsZero() {
 		h.DrainStarted = c.loop.Now()
 		c.changed(h)
 	}
@@ -41,7 +44,7 @@ func (c *Cloud) DrainStarted(host string) {
 
 // DrainFinished notes that they are gone, unless its Node was uncordoned since.
 func (c *Cloud) DrainFinished(host string) {
-	if h := c.ledger.Host(host); h != nil && !h.DrainStarted.IsZero() {
+	if h := c.ledger.Behind(host); h != nil && !h.DrainStarted.IsZero() {
 		h.Drained = true
 		c.changed(h)
 	}
@@ -51,7 +54,10 @@ func (c *Cloud) DrainFinished(host string) {
 // no heartbeats: a Node is written only when something about it changes.
 func (c *Cloud) syncNode(h *Host) (time.Time, error) {
 	node := cluster.Get[*api.Node](c.loop, h.Name)
-	if node == nil {
+	switch {
+	case h.Has(Namesake):
+		return loop.Never, c.registerNamesake(h, node)
+	case node == nil:
 		return c.register(h)
 	}
 	now := c.loop.Now()
@@ -66,7 +72,8 @@ func (c *Cloud) syncNode(h *Host) (time.Time, error) {
 	status := node.Status
 	if h.Answers(now) {
 		status.NodeInfo.BootID = h.Name + "-" + strconv.Itoa(h.Boots)
-		status.Conditions = c.conditions(h, status.Conditions)
+		status.Conditions, status.Allocatable = c.conditions(h, status.Conditions), h.usable(status.Capacity)
+		next = loop.Earliest(next, c.stirConditions(h, status.Conditions))
 	} else {
 		quiet := h.SilentSince
 		if h.UpAt.After(now) || !quiet.After(h.UpAt) {
@@ -110,7 +117,7 @@ func (c *Cloud) conditions(h *Host, old []api.CoreCondition) []api.CoreCondition
 	// depends on its type. Those that others have written stay.
 	return slices.DeleteFunc(conditions, func(known api.CoreCondition) bool {
 		_, faulty := h.Conditions[known.Type]
-		return !faulty && known.Type != api.ConditionReady && known.Reason == reasonSimulated
+		return !faulty && known.Type != api.ConditionReady && strings.HasPrefix(known.Reason, reasonSimulated)
 	})
 }
 
@@ -122,6 +129,37 @@ func (c *Cloud) setCondition(conditions []api.CoreCondition, name, status string
 			conditions[i] = api.CoreCondition{Type: name, Status: status, Reason: reasonSimulated, LastTransitionTime: api.Time(c.loop.Now())}
 		}
 	}
+}
+
+// restlessEvery is how often a RestlessCondition moves.
+const restlessEvery = 3 * time.Minute
+
+// stirConditions moves each restless condition that is due, and returns when
+// the next is.
+func (c *Cloud) stirConditions(h *Host, conditions []api.CoreCondition) time.Time {
+	now, next := c.loop.Now(), loop.Never
+	for i := range conditions {
+		known := &conditions[i]
+		if !h.Conditions[known.Type].Restless {
+			continue
+		}
+		if known.LastTransitionTime == nil || now.Sub(known.LastTransitionTime.Time) >= restlessEvery {
+			known.Reason, known.LastTransitionTime = reasonSimulated+now.UTC().Format("150405"), api.Time(now)
+		}
+		next = loop.Earliest(next, known.LastTransitionTime.Add(restlessEvery))
+	}
+	return next
+}
+
+// usable returns what a host's Node can allocate of its capacity. A device
+// plugin keeps a device that has failed in the capacity.
+func (h *Host) usable(capacity api.Resources) api.Resources {
+	if _, has := capacity[GPU]; !has || (!h.Has(LostGPUs) && !h.Has(DeadGPUs)) {
+		return capacity
+	}
+	left := maps.Clone(capacity)
+	left[GPU] = intstr.FromString("0")
+	return left
 }
 
 var taintFor = map[string]string{api.False: corev1.TaintNodeNotReady, api.Unknown: corev1.TaintNodeUnreachable}
@@ -186,7 +224,7 @@ func (c *Cloud) register(h *Host) (time.Time, error) {
 		ObjectMeta: metav1.ObjectMeta{Name: h.Name, Labels: api.With(kubelet.Labels, corev1.LabelHostname, h.Name)},
 		Spec:       api.NodeSpec{ProviderID: kubelet.ProviderID, Taints: slices.Concat(kubelet.Taints, kubelet.StartupTaints)},
 		Status: api.NodeStatus{
-			Capacity: resources, Allocatable: resources, Conditions: c.conditions(h, nil),
+			Capacity: resources, Allocatable: h.usable(resources), Conditions: c.conditions(h, nil),
 			NodeInfo: api.NodeInfo{BootID: h.Name + "-" + strconv.Itoa(h.Boots)},
 		},
 	})

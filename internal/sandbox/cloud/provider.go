@@ -165,6 +165,9 @@ func (c *Cloud) create(r provider.OperationRequest, fate string) *Host {
 		h.Defect, h.Allocatable = c.classes[h.Class].Defect, allocatable(&a.Offering)
 		h.LaunchAt = now.Add(latency.Launch.Duration)
 		h.JoinAt = h.LaunchAt.Add(latency.Join.Duration)
+		if life := c.offering(h.Class, h.Offering).EvictAfter.Duration; life > 0 {
+			h.EvictAt = now.Add(life)
+		}
 	}
 	// Such a launch never got as far as the host's first boot.
 	if fate == api.BeginOutcomeUnknown || fate == api.OwnershipUnknown {

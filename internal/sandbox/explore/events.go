@@ -183,7 +183,7 @@ func breakCluster(g *generator) object {
 
 func (g *generator) strike(selector object, fault cloud.Fault) object {
 	selector["fault"] = fault
-	if fault == cloud.BadCondition || fault == cloud.StuckCondition {
+	if fault.OfCondition() {
 		selector["condition"] = g.oneOf("DiskPressure=True", "Ready=False")
 	}
 	step := object{"break": selector}

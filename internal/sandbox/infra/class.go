@@ -33,8 +33,7 @@ func (i *Infra) watchCatalogues() {
 		if m == nil || m.Namespace != api.Namespace || !strings.HasPrefix(m.Name, cataloguePrefix) {
 			return
 		}
-		var class cloud.Class
-		err := yaml.UnmarshalStrict([]byte(m.Data[catalogueKey]), &class)
+		class, err := readCatalogue(m.Data[catalogueKey])
 		if err = cmp.Or(err, class.Validate()); err != nil {
 			i.options.Log.Warn("Ignoring a catalogue", "configMap", m.Name, "error", err.Error())
 			return
@@ -42,6 +41,18 @@ func (i *Infra) watchCatalogues() {
 		i.cloud.Offer(class)
 		i.controllers.RefreshClass(class.Name)
 	})
+}
+
+// readCatalogue tries JSON first, which SetClass writes and which is many times
+// quicker to read than YAML.
+func readCatalogue(text string) (cloud.Class, error) {
+	var quick, class cloud.Class
+	decoder := json.NewDecoder(strings.NewReader(text))
+	if decoder.DisallowUnknownFields(); decoder.Decode(&quick) == nil && !decoder.More() {
+		return quick, nil
+	}
+	err := yaml.UnmarshalStrict([]byte(text), &class)
+	return class, err
 }
 
 func shortHash(text string) string {

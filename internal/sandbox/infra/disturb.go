@@ -13,6 +13,9 @@ import (
 // ErrNoHost is a disturbance of a host that the cloud never created.
 var ErrNoHost = errors.New("the cloud has no such host")
 
+// ErrNoNode is a Namesake of a host that has no Node.
+var ErrNoNode = errors.New("the host has no Node")
+
 // A Disturbance starts or ends a fault.
 type Disturbance struct {
 	Fault cloud.Fault `json:"fault"`
@@ -20,7 +23,7 @@ type Disturbance struct {
 	Host string `json:"host,omitempty"`
 	// Zone is for ZoneOutage.
 	Zone string `json:"zone,omitempty"`
-	// Condition, such as DiskPressure=True, is for BadCondition and StuckCondition.
+	// Condition, such as DiskPressure=True, is for the faults that set one.
 	Condition string `json:"condition,omitempty"`
 	Undo      bool   `json:"undo,omitempty"`
 }
@@ -36,7 +39,7 @@ func (d Disturbance) Validate() error {
 	}{
 		{"host", d.Host, d.Fault.OfHost()},
 		{"zone", d.Zone, d.Fault == cloud.ZoneOutage},
-		{"condition", d.Condition, d.Fault == cloud.BadCondition || d.Fault == cloud.StuckCondition},
+		{"condition", d.Condition, d.Fault.OfCondition()},
 	} {
 		if f.needed && f.value == "" {
 			return fmt.Errorf("%s: is required for %s", f.name, d.Fault)
@@ -90,8 +93,12 @@ func (i *Infra) Disturb(d Disturbance) error {
 		_, err = i.loop.Update(a)
 	case h == nil:
 		return fmt.Errorf("%w: %q", ErrNoHost, d.Host)
-	case d.Fault == cloud.DrainedByHand:
-		err = i.cordon(h.Name, true)
+	case h.Has(cloud.Namesake):
+		// The Node of its name is not its own.
+	case d.Fault == cloud.DrainedByHand || d.Fault == cloud.UncordonedByHand:
+		err = i.cordon(h.Name, d.Fault == cloud.DrainedByHand)
+	case d.Fault == cloud.Namesake && i.loop.Get(api.KindNode, h.Name) == nil:
+		return fmt.Errorf("%w: %q", ErrNoNode, d.Host)
 	}
 	if err == nil && h != nil {
 		i.cloud.SetFault(h, d.Fault, d.Condition, !d.Undo)

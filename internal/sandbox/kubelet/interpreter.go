@@ -33,7 +33,7 @@ func (i interpreter) Start(_ *api.Job, c Command) Process {
 func (*interpreted) Kill() {}
 
 func (p *interpreted) Poll(now time.Time) (next time.Time, exited bool, err error) {
-	h := p.cloud.Ledger().Host(p.Node)
+	h := p.cloud.Ledger().Behind(p.Node)
 	if p.started.IsZero() {
 		p.started = now
 		if err := p.editNode(h); err != nil || p.Verb != VerbDrain || p.DryRun {

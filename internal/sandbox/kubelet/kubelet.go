@@ -172,7 +172,7 @@ func (k *Kubelet) run(job *api.Job, p *pod) (next time.Time, ready bool) {
 		}
 	}
 	node := cluster.Get[*api.Node](k.loop, p.node)
-	switch h := k.cloud.Ledger().Host(p.node); {
+	switch h := k.cloud.Ledger().Behind(p.node); {
 	case p.exit != nil:
 	case node == nil:
 		p.exit = &exit{errors.New("the pod's Node was deleted")}

@@ -84,14 +84,15 @@ func (c *Catalog) editOfferings(o *Offerings, path *field.Path) ([]cloud.Class, 
 		return nil, field.ErrorList{field.Required(path.Child("set"), "say what changes, such as {stock: 0}")}
 	}
 	var changed []cloud.Class
-	var names, zones []string
+	var names, zones, types []string
 	found := false
 	for i, class := range c.classes {
 		class.Offerings = slices.Clone(class.Offerings)
 		touched := false
 		for j, listed := range class.WithDefaults().Offerings {
-			names, zones = append(names, listed.Name), append(zones, listed.Zone)
-			if differs(o.Class, class.Name) || differs(o.Name, listed.Name) || differs(o.Zone, listed.Zone) || (o.Spot != nil && *o.Spot != listed.Spot) {
+			names, zones, types = append(names, listed.Name), append(zones, listed.Zone), append(types, listed.InstanceType)
+			if differs(o.Class, class.Name) || differs(o.Name, listed.Name) || differs(o.Zone, listed.Zone) ||
+				differs(o.InstanceType, listed.InstanceType) || (o.Spot != nil && *o.Spot != listed.Spot) {
 				continue
 			}
 			var errs field.ErrorList
@@ -110,7 +111,10 @@ func (c *Catalog) editOfferings(o *Offerings, path *field.Path) ([]cloud.Class, 
 	if found {
 		return changed, nil
 	}
-	errs := slices.Concat(oneOf(path.Child("class"), o.Class, c.names()), oneOf(path.Child("name"), o.Name, names), oneOf(path.Child("zone"), o.Zone, zones))
+	errs := slices.Concat(
+		oneOf(path.Child("class"), o.Class, c.names()), oneOf(path.Child("name"), o.Name, names),
+		oneOf(path.Child("zone"), o.Zone, zones), oneOf(path.Child("instanceType"), o.InstanceType, types),
+	)
 	if len(errs) == 0 {
 		errs = append(errs, problem(path, "no offering matches"))
 	}

@@ -188,10 +188,11 @@ type Delete struct {
 
 // Offerings edits the offerings that meet all of its fields.
 type Offerings struct {
-	Class string `json:"class,omitempty"`
-	Name  string `json:"name,omitempty"`
-	Zone  string `json:"zone,omitempty"`
-	Spot  *bool  `json:"spot,omitempty"`
+	Class        string `json:"class,omitempty"`
+	Name         string `json:"name,omitempty"`
+	Zone         string `json:"zone,omitempty"`
+	Spot         *bool  `json:"spot,omitempty"`
+	InstanceType string `json:"instanceType,omitempty"`
 	// Set is a JSON merge patch of each.
 	Set *structpb.Struct `json:"set"`
 }
@@ -238,6 +239,9 @@ type Expectation struct {
 	Leaked      *Range `json:"leaked,omitempty"`
 	HourlyCost  *Range `json:"hourlyCost,omitempty"`
 	MemoryBytes *Range `json:"memoryBytes,omitempty"`
+	// Namesakes counts the Nodes that the fault Namesake made, and that nobody has
+	// cordoned, adopted or deleted at any time.
+	Namesakes *Range `json:"namesakes,omitempty"`
 	// TTL is that of the last response, in seconds.
 	TTL *Range `json:"ttl,omitempty"`
 

@@ -79,6 +79,7 @@ func (w *World) judgeNow(v *verdict, e *scenario.Expectation) {
 	v.count("allocations", e.Allocations, len(f.Machines))
 	v.count("nodes", e.Nodes, len(f.Nodes))
 	v.count("cordoned", e.Cordoned, f.Count(func(m *fleet.Machine) bool { return m.Node != nil && m.Node.Spec.Unschedulable }))
+	v.count("namesakes", e.Namesakes, w.namesakes())
 	v.count("jobs", e.Jobs, len(f.Jobs))
 	v.count("operations", e.Operations, len(f.Operations))
 	v.count("leaked", e.Leaked, len(w.checker.Leaked(f, w.Ledger())))

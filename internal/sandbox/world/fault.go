@@ -79,7 +79,7 @@ func (w *World) strike(s *scenario.Step, f *scenario.Fault, do func(infra.Distur
 			// A held allocation may have no host, and still a finalizer.
 			return do(f.Disturbance(m.Name))
 		}
-		if !running(m.Host) {
+		if !running(m.Host) || (f.Fault == cloud.Namesake && w.store.Get(api.KindNode, m.Host.Name) == nil) {
 			return errAbsent
 		}
 		return do(f.Disturbance(m.Host.Name))

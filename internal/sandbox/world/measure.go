@@ -93,6 +93,17 @@ func (w *World) hosts() int {
 	return n
 }
 
+// namesakes counts the Nodes of other hosts that have been left alone.
+func (w *World) namesakes() int {
+	n := 0
+	for _, h := range w.Ledger().Hosts {
+		if h.Has(cloud.Namesake) && !h.NamesakeTouched {
+			n++
+		}
+	}
+	return n
+}
+
 func (w *World) hourly() map[string]float64 {
 	out := map[string]float64{}
 	for currency, amount := range w.Ledger().Hourly() {
