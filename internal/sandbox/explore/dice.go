@@ -45,6 +45,18 @@ func (d dice) one(o object) object {
 	return object{name: o[name]}
 }
 
+// merge adds the fields of more to an object, at any depth.
+func merge(o, more object) object {
+	for name, v := range more {
+		inner, isObject := v.(object)
+		if old, wasObject := o[name].(object); isObject && wasObject {
+			v = merge(old, inner)
+		}
+		o[name] = v
+	}
+	return o
+}
+
 // with adds the fields of more to an object.
 func with(o, more object) object {
 	maps.Copy(o, more)

@@ -109,7 +109,7 @@ func (g *generator) machine() object {
 
 func annotate(g *generator) object {
 	return object{"annotate": with(g.machine(), object{
-		"with":   g.oneOf("do-not-disrupt", "replace", "replace", "remove-first"),
+		"with":   g.oneOf("do-not-disrupt", "do-not-repair", "replace", "replace", "remove-first"),
 		"object": g.oneOf(scenario.Allocation, scenario.Node), "remove": g.chance(15),
 	})}
 }
@@ -137,7 +137,8 @@ func spoilClass(g *generator) object {
 
 // offerings selects some that exist: every class sells on demand in zone a.
 func (g *generator) offerings(set object) object {
-	return object{"offerings": with(object{"set": set}, g.some(55, object{"class": g.anyClass(), "zone": zones[0], "spot": false}))}
+	selector := with(object{"class": g.anyClass(), "spot": false}, when(!g.zoneless, object{"zone": zones[0]}))
+	return object{"offerings": with(object{"set": set}, g.some(55, selector))}
 }
 
 func spoilOfferings(g *generator) object {
@@ -175,19 +176,26 @@ func breakHosts(g *generator) object {
 }
 
 func breakCluster(g *generator) object {
-	if g.chance(30) {
+	if g.zoneless || g.chance(30) {
 		return g.strike(object{}, cloud.NoSystemNode)
 	}
 	return g.strike(object{"zone": zones[0]}, cloud.ZoneOutage)
 }
 
+// lasting is a fault that only the calm ends.
+func (g *generator) lasting(fault cloud.Fault, selector object) object {
+	g.blocksDrains = g.blocksDrains || fault == cloud.DrainBlocked || fault == cloud.DrainFails || fault == cloud.NoSystemNode
+	return object{"break": with(selector, object{"fault": fault})}
+}
+
+// strike is a fault that may end by itself.
 func (g *generator) strike(selector object, fault cloud.Fault) object {
-	selector["fault"] = fault
+	step := g.lasting(fault, selector)
 	if fault.OfCondition() {
 		selector["condition"] = g.oneOf("DiskPressure=True", "Ready=False")
 	}
-	step := object{"break": selector}
-	if !fault.Final() && g.chance(40) {
+	// A pool is never still while a restless condition lasts.
+	if fault == cloud.RestlessCondition || (!fault.Final() && g.chance(40)) {
 		step["for"] = g.oneOf("50s", "3m", "11m", "16m")
 	}
 	return step

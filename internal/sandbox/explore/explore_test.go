@@ -36,6 +36,7 @@ func TestExplore(t *testing.T) {
 		mu                            sync.Mutex
 		failed                        = map[string][]uint32{}
 		done, passes, excused, wedged int
+		waivers                       = map[string]int{}
 		group                         errgroup.Group
 	)
 	group.SetLimit(runtime.GOMAXPROCS(0))
@@ -50,6 +51,9 @@ func TestExplore(t *testing.T) {
 
 			mu.Lock()
 			done, passes, excused = done+1, passes+summary.Passes, excused+summary.ExcusedWrites
+			for name, n := range summary.Waivers {
+				waivers[name] += n
+			}
 			if summary.Wedged {
 				wedged++
 			}
@@ -73,6 +77,9 @@ func TestExplore(t *testing.T) {
 		t.Error(err)
 	}
 	t.Logf("%d histories, %d reconciles, %d stale writes refused and excused, %d pools wedged on a Node", done, passes, excused, wedged)
+	for _, name := range slices.Sorted(maps.Keys(waivers)) {
+		t.Logf("waiver %s: used %d times", name, waivers[name])
+	}
 	for _, kind := range slices.Sorted(maps.Keys(failed)) {
 		t.Logf("%d histories, such as -seed %d -histories 1: %s", len(failed[kind]), slices.Min(failed[kind]), kind)
 	}

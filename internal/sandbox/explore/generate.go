@@ -2,6 +2,7 @@ package explore
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/function-machines/function-machines/internal/sandbox/cloud"
@@ -11,6 +12,15 @@ import (
 // patience is how long a pool gets to settle. It allows for the longest
 // cool-down, a silent zone's hour, and then repair of one machine at a time.
 const patience = "12h"
+
+// rest is a settle while the faults last. A pool that retries a drain is never
+// still, and would take all the time that it is given.
+func (g *generator) rest() object {
+	if g.blocksDrains {
+		return object{"settle": "2h"}
+	}
+	return object{"settle": patience}
+}
 
 // A generator draws one history.
 type generator struct {
@@ -22,7 +32,12 @@ type generator struct {
 	spot, gpus, byCapacity bool
 	classes                []string
 	sites                  map[string]string
-	sellsSpot              bool
+	blocksDrains           bool
+	sellsSpot, zoneless    bool
+
+	// The classes and the spec with which the history starts.
+	catalogue list
+	request   object
 
 	// The entries of spec.operations, and those that were taken out.
 	operations, removed []object
@@ -35,22 +50,20 @@ func Generate(seed uint32) (*scenario.Scenario, error) {
 	g := &generator{dice: newDice(seed, 1), seed: seed, sites: map[string]string{}}
 	g.zones, g.spot, g.gpus, g.byCapacity = g.between(1, 3), g.chance(25), g.chance(10), g.chance(20)
 	g.classes = classNames[:pick(g.dice, 1, 1, 2, 2, 3)]
-
-	var classes list
-	for _, name := range g.classes {
+	for _, name := range classNames {
 		g.sites[name] = pick(g.dice, "east", "east", "west")
-		class := g.class(name)
-		offerings, _ := class["offerings"].(list)
-		g.sellsSpot = g.sellsSpot || slices.ContainsFunc(offerings, func(o any) bool { fields, _ := o.(object); return fields["spot"] != nil })
-		classes = append(classes, class)
 	}
+
+	trouble := pick(g.dice, g.storm, g.storm, g.storm, g.storm, g.storm, g.rush, g.rush, g.situation, g.situation, g.situation)()
+	maps.DeleteFunc(g.request, func(_ string, v any) bool { o, ok := v.(object); return v == nil || (ok && len(o) == 0) })
 	history := object{
-		"name": fmt.Sprint("history-", seed), "seed": seed, "classes": classes, "pool": g.pool(),
-		"crossplane": with(object{"maxIdle": g.oneOf("2m", "10m")}, g.some(25, object{"version": scenario.V1, "latency": g.oneOf("3s", "8s")})),
-		"cloud":      object{"offeringTTL": g.oneOf("15m", "3h", "3h", "3h"), "latency": g.latency()},
-		"steps":      slices.Concat(g.storm(), g.calm()),
+		"name": fmt.Sprint("history-", seed), "seed": seed, "classes": g.catalogue, "pool": g.request,
+		// Under v1 each pass takes several calls.
+		"crossplane": with(object{"maxIdle": g.oneOf("2m", "10m", "10m")}, with(g.some(12, object{"version": scenario.V1}), g.some(25, object{"latency": g.oneOf("3s", "8s")}))),
+		"cloud":      object{"offeringTTL": g.oneOf("15m", "3h", "3h", "3h", "24h", "24h"), "latency": g.latency()},
+		"steps":      slices.Concat(list{object{"drainer": true}}, trouble, g.calm()),
 	}
-	if g.chance(12) {
+	if g.chance(8) {
 		history["input"] = object{"limits": g.one(g.limits())}
 	}
 	return decode(history)
@@ -76,7 +89,11 @@ func (g *generator) latency() object {
 // storm draws from a few kinds of event, which then meet each other far more
 // often than they would among all kinds.
 func (g *generator) storm() list {
-	steps := list{object{"drainer": true}}
+	g.drawClasses()
+	if g.request = g.pool(); g.chance(8) {
+		g.request = g.everything()
+	}
+	var steps list
 	if g.chance(35) {
 		steps = append(steps, lag(g))
 	}
@@ -101,7 +118,7 @@ func (g *generator) storm() list {
 	steps = append(steps, g.episode()...)
 	if g.chance(8) {
 		// With its faults still in place, the pool owes a reason.
-		return append(steps, object{"settle": patience})
+		return append(steps, g.rest())
 	}
 	return append(steps, object{"after": g.oneOf("5s", "2m", "6m", "15m", "15m", "30m", "65m")})
 }
@@ -116,16 +133,17 @@ func (g *generator) episode() list {
 	return append(list{object{"after": g.oneOf("1s", "5m")}}, pick(g.dice, episodes...)(g)...)
 }
 
-// calm ends the faults, and mostly lifts the limits too, since any that remains
-// excuses a pool from reaching its request.
+// calm ends the faults. It mostly lifts the limits too, and mostly brings back
+// what was sold out.
 func (g *generator) calm() list {
 	steps := list{object{"heal": true}, object{"drainer": true}, object{"priceNoise": object{"percent": 0}}}
+	restocks := g.chance(70)
 	for _, name := range g.classes {
 		steps = append(steps,
-			object{"class": object{"name": name, "defect": nil, "state": nil, "quota": nil, "fail": nil}},
+			object{"class": with(object{"name": name, "defect": nil, "state": nil, "fail": nil}, when(restocks, object{"quota": nil}))},
 			object{"credentials": object{"site": g.sites[name], "count": 1}})
 	}
-	steps = append(steps, object{"offerings": object{"set": object{"stock": nil, "fail": nil, "unavailable": nil}}})
+	steps = append(steps, object{"offerings": object{"set": with(object{"fail": nil, "evictAfter": nil}, when(restocks, object{"stock": nil, "unavailable": nil}))}})
 
 	edit := object{"disruption": object{"maxAge": nil}}
 	if g.chance(75) {
@@ -136,7 +154,9 @@ func (g *generator) calm() list {
 			"disruption": object{"maxAge": nil, "paused": nil, "windows": nil, "maxSurge": g.between(1, 2)}, "placement": object{"maxHourlyCost": nil},
 		})
 		for _, kind := range []string{scenario.Allocation, scenario.Node} {
-			steps = append(steps, object{"annotate": object{"with": "do-not-disrupt", "object": kind, "remove": true}})
+			for _, name := range []string{"do-not-disrupt", "do-not-repair"} {
+				steps = append(steps, object{"annotate": object{"with": name, "object": kind, "remove": true}})
+			}
 		}
 	}
 	steps = append(steps, object{"editInput": object{"defaults": nil}}, object{"edit": edit}, object{"settle": patience})

@@ -3,7 +3,6 @@ package explore
 import (
 	"fmt"
 	"maps"
-	"slices"
 
 	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/sandbox/api"
@@ -14,6 +13,12 @@ var (
 	classNames = []string{"one", "two", "three"}
 	zones      = []string{"a", "b", "c"}
 )
+
+func (g *generator) drawClasses() {
+	for _, name := range g.classes {
+		g.catalogue = append(g.catalogue, g.class(name))
+	}
+}
 
 // class draws a class with one or two shapes in some of the zones.
 func (g *generator) class(name string) object {
@@ -34,17 +39,22 @@ func (g *generator) class(name string) object {
 			}
 			offerings = append(offerings, o)
 			if g.spot && !unpriced && g.chance(85) {
+				g.sellsSpot = true
 				offerings = append(offerings, with(maps.Clone(o), object{"spot": true, "price": money(cents / 3)}))
 			}
 		}
 	}
+	return g.classOf(name, offerings)
+}
+
+func (g *generator) classOf(name string, offerings list) object {
 	return object{"name": name, "site": g.sites[name], "labels": object{"tier": "general", "generation": "5"}, "offerings": offerings}
 }
 
 func money(cents int) string { return fmt.Sprintf("%d.%02d", cents/100, cents%100) }
 
 func (g *generator) costCap() object {
-	return object{"amount": money(g.oneOf(50, 100, 150, 250, 400, 2000).(int)), "currency": "USD"}
+	return usd(pick(g.dice, 50, 100, 150, 250, 400, 2000))
 }
 
 // size is a merge patch, so it removes the field that it does not use.
@@ -184,10 +194,28 @@ func (g *generator) pool() object {
 	if g.chance(5) {
 		p["deletionPolicy"] = "ReleaseWithoutDrain"
 	}
-	for _, name := range slices.Sorted(maps.Keys(p)) {
-		if o, ok := p[name].(object); p[name] == nil || (ok && len(o) == 0) {
-			delete(p, name)
-		}
-	}
 	return p
+}
+
+// plainPool has a few machines, and no feature but perhaps a spread and spot.
+func (g *generator) plainPool() object {
+	placement := with(g.spread(40), when(g.spot, object{"spot": object{"percent": 50, "fallback": true}}))
+	size := object{"replicas": g.between(2, 5)}
+	if g.byCapacity {
+		size = object{"capacity": object{"cpu": fmt.Sprint(g.between(16, 40))}}
+	}
+	return with(size, object{"classes": g.selection(), "placement": placement})
+}
+
+// everything turns every feature on, each loosely enough to let the others act.
+func (g *generator) everything() object {
+	p := with(g.plainPool(), object{"template": g.template(), "placement": g.placement(), "disruption": g.disruption(), "repair": g.repair()})
+	return merge(p, object{
+		"template":  object{"resources": object{"cpu": "2"}},
+		"placement": object{"maxHourlyCost": usd(pick(g.dice, 400, 2000))},
+		"disruption": object{
+			"paused": false, "maxUnavailable": g.between(1, 2), "maxAge": g.oneOf("2h", "720h"),
+			"windows": list{object{"schedule": "*/10 * * * *", "duration": "8m"}},
+		},
+	})
 }
