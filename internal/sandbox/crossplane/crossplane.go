@@ -79,7 +79,8 @@ type Crossplane struct {
 	latest     map[Key]*Object
 	caches     map[string]*cache
 	applied    map[Key]*structpb.Struct // what our field manager owns
-	composites []*composite             // sorted by name
+	noOps      map[Key]noOp
+	composites []*composite // sorted by name
 }
 
 // A composite is what the controller holds in memory about one composite.
@@ -105,12 +106,13 @@ func New(server Server, o Options) *Crossplane {
 	}
 	return &Crossplane{
 		Options: o, server: server,
-		latest: map[Key]*Object{}, caches: map[string]*cache{}, applied: map[Key]*structpb.Struct{},
+		latest: map[Key]*Object{}, caches: map[string]*cache{}, applied: map[Key]*structpb.Struct{}, noOps: map[Key]noOp{},
 	}
 }
 
 // Observe records a write, by anyone. A nil object is a deletion.
 func (c *Crossplane) Observe(now time.Time, key Key, o *Object) {
+	delete(c.noOps, key)
 	if o == nil {
 		delete(c.latest, key)
 		delete(c.applied, key)

@@ -86,12 +86,21 @@ const (
 
 // A resource is a desired composed resource with Crossplane's metadata added.
 type resource struct {
-	name  string
-	key   Key
-	body  *structpb.Struct
+	name string
+	key  Key
+	body *structpb.Struct
+	// sent is what the function wrote.
+	sent  *structpb.Struct
 	ready bool
 	// refused is set once the API server has found it invalid.
 	refused bool
+}
+
+// A noOp is a resource whose apply left an object as it was. It holds until the
+// object changes. Most of a pass's resources repeat one, and need no more work.
+type noOp struct {
+	resource
+	owner string
 }
 
 func (c *Crossplane) reconcile(ctx context.Context, xr *composite) *Pass {
@@ -201,6 +210,11 @@ func (c *Crossplane) render(p *Pass, observed map[string]*Object) ([]resource, e
 			return nil, fmt.Errorf("composed resource %q has the invalid name %q: %s", name, key.Name, problems[0])
 		}
 		sent[key] = body
+		ready := all[name].GetReady() == fnv1.Ready_READY_TRUE
+		if last, ok := c.noOps[key]; ok && last.name == name && last.owner == xr.UID && tree.Equal(last.sent, body) {
+			desired = append(desired, resource{name: name, key: key, body: last.body, sent: last.sent, ready: ready})
+			continue
+		}
 
 		meta := &structpb.Struct{Fields: make(map[string]*structpb.Value, 5)}
 		maps.Copy(meta.Fields, tree.Sub(body, "metadata").GetFields())
@@ -213,7 +227,7 @@ func (c *Crossplane) render(p *Pass, observed map[string]*Object) ([]resource, e
 		meta.Fields["annotations"] = structpb.NewStructValue(tree.With(tree.Sub(meta, "annotations"), structpb.NewStringValue(name), AnnotationResourceName))
 		// Status is a subresource, which an apply of the object does not reach.
 		body = tree.With(tree.With(body, structpb.NewStructValue(meta), "metadata"), nil, "status")
-		desired = append(desired, resource{name: name, key: key, body: body, ready: all[name].GetReady() == fnv1.Ready_READY_TRUE})
+		desired = append(desired, resource{name: name, key: key, body: body, sent: sent[key], ready: ready})
 	}
 	p.Desired = sent
 	return desired, nil
@@ -271,6 +285,10 @@ func (c *Crossplane) reference(p *Pass, desired []resource) error {
 
 // apply is a forced server-side apply. It makes again what has been deleted.
 func (c *Crossplane) apply(p *Pass, r *resource) error {
+	if c.noOps[r.key].body == r.body {
+		return nil
+	}
+	delete(c.noOps, r.key)
 	current := c.latest[r.key]
 	if uid := tree.Text(r.body, "metadata", "uid"); uid != "" && (current == nil || current.UID != uid) {
 		return fmt.Errorf("cannot apply %s: the UID does not match", r.key)
@@ -284,7 +302,11 @@ func (c *Crossplane) apply(p *Pass, r *resource) error {
 			return fmt.Errorf("%w: only one owner may be the controller", ErrInvalid)
 		})
 	default:
-		err = c.write(p, VerbApply, r.key, tree.Apply(current.Body, c.applied[r.key], r.body), c.server.Update)
+		next := tree.Apply(current.Body, c.applied[r.key], r.body)
+		if next == current.Body {
+			c.noOps[r.key] = noOp{resource: *r, owner: p.Composite.UID}
+		}
+		err = c.write(p, VerbApply, r.key, next, c.server.Update)
 	}
 	if err == nil {
 		c.applied[r.key] = r.body
