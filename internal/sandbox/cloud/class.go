@@ -168,6 +168,9 @@ var defaultLatency = Latency{
 	Release: seconds(60), Reboot: seconds(120), Drain: seconds(30), Silence: seconds(40),
 }
 
+// DefaultLatency is that of a cloud that gives none.
+func DefaultLatency() Latency { return defaultLatency }
+
 // WithDefaults returns the class with every default filled in. Its offerings
 // are a copy, which the caller may edit.
 func (c Class) WithDefaults() Class {

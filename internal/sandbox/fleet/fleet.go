@@ -58,8 +58,11 @@ type Machine struct {
 	// Operated is set from the first act of an operation or reboot until the Node
 	// is back at work.
 	Operated bool
-	// Cordoned is set while the Node is cordoned by a drain of the pool's.
-	Cordoned bool
+	// Releasing is when its lifecycle became Released.
+	Releasing time.Time
+	// Stranger is a Node that has the name of the machine's host, and is another's.
+	Stranger *api.Node
+	Cordon
 }
 
 // A Fleet is a pool at one moment. It never changes.
@@ -116,7 +119,9 @@ func (f *Fleet) Next(c cluster.Cluster, ledger *cloud.Ledger, now time.Time) *Fl
 			m.Host = ledger.Host(a.HostName())
 		}
 		if m.Host != nil {
-			m.Node = cluster.Get[*api.Node](c, m.Host.Name)
+			if m.Node, m.Stranger = cluster.Get[*api.Node](c, m.Host.Name), nil; !Owns(a, m.Node) {
+				m.Node, m.Stranger = nil, m.Node
+			}
 		}
 		next.Machines[i], next.byName[a.Name] = m, m
 	}
@@ -133,7 +138,7 @@ func (f *Fleet) Next(c cluster.Cluster, ledger *cloud.Ledger, now time.Time) *Fl
 		}
 	}
 	for _, m := range next.Machines {
-		m.noteCordon(f.Same(m))
+		m.noteCordon(f.Same(m), now)
 		m.update(now)
 	}
 	return next
@@ -160,15 +165,6 @@ func Drains(j *api.Job) bool {
 	return false
 }
 
-func (m *Machine) unschedulable() bool { return m != nil && m.Node != nil && m.Node.Spec.Unschedulable }
-
-func (m *Machine) noteCordon(was *Machine) {
-	if m.unschedulable() != was.unschedulable() {
-		draining := func(j *api.Job) bool { return Drains(j) && !j.Complete() && !j.Failed() }
-		m.Cordoned = m.unschedulable() && (slices.ContainsFunc(m.Jobs, draining) || m.Annotations[v1beta1.AnnotationDrainRequested] == "true")
-	}
-}
-
 // misaddressed reports whether the pool's annotations were meant for an earlier
 // allocation of this name. They are then no act on this machine, whose removal
 // would still need a cause.
@@ -192,11 +188,14 @@ func (m *Machine) update(now time.Time) {
 	for _, j := range m.Jobs {
 		if Drains(j) {
 			leaving = leaving || j.Annotations[v1beta1.AnnotationOperation] == ""
-			busy = busy || (!j.Complete() && !j.Failed())
+			busy = busy || Running(j)
 		}
 	}
 	if leaving && m.Leaving.IsZero() {
 		m.Leaving = now
+	}
+	if m.Spec.Lifecycle == api.LifecycleReleased && m.Releasing.IsZero() {
+		m.Releasing = now
 	}
 	m.Operated = busy || (m.Operated && (!fit || m.Cordoned))
 

@@ -23,6 +23,10 @@ type upsets struct {
 	timing time.Time
 	// unrecorded is a pass that lacked the pool's latest status, or wrote none.
 	unrecorded time.Time
+	// failed is a launch failing, or a host being lost.
+	failed time.Time
+	// cordon is when each machine last had a cordon of someone else's.
+	cordon map[string]time.Time
 	// node is each machine's Node appearing, going, or changing its readiness, and
 	// phase each machine's last change of phase.
 	node, phase map[string]time.Time
@@ -35,23 +39,47 @@ type upsets struct {
 // object stays hidden.
 func (v *view) recent(t time.Time) bool { return v.pass.At.Sub(t) <= 2*crossplane.MaxLag }
 
-func (c *Checker) unavoidable(v *view, w crossplane.Write) bool {
+// excuse names what made a refused write unavoidable, or returns "".
+func (c *Checker) excuse(v *view, w crossplane.Write) Waiver {
 	seen := v.pass.Seen[w.Key]
 	if w.Old == nil || (seen != nil && seen.UID == w.Old.UID && tree.Equal(tree.Sub(seen.Body, "spec"), tree.Sub(w.Old.Body, "spec"))) {
-		return false
+		return ""
 	}
 	m := v.before.Machine(w.Key.Name)
 	switch {
 	case v.recent(c.upsets.edited):
-		return true
+		return waiveWriteEdit
 	case w.Key.Kind != kindAllocation || m == nil:
-		return false
+		return ""
 	case m.Spec.Lifecycle == api.LifecycleReleased:
-		return c.foreign[m.Name] || v.pass.Unanswered || (!c.upsets.witnessed[m.Name] && (v.recent(c.upsets.timing) || v.recent(c.upsets.node[m.Name])))
+		return c.excuseRelease(v, m)
+	case seen != nil || !v.recent(c.upsets.unrecorded):
+		return ""
+	case v.recent(c.upsets.failed) || v.recent(c.cooling.until):
+		// A cool-down may have begun or ended.
+		return waiveWriteFailure
+	case slices.ContainsFunc(v.all, func(other *machine) bool { return other.Name != m.Name && v.recent(c.upsets.phase[other.Name]) }):
+		return waiveWritePhase
 	}
-	// After a failure, a cool-down may have begun or ended.
-	changed := c.unlucky || slices.ContainsFunc(v.all, func(other *machine) bool { return other.Name != m.Name && v.recent(c.upsets.phase[other.Name]) })
-	return seen == nil && v.recent(c.upsets.unrecorded) && changed
+	return ""
+}
+
+func (c *Checker) excuseRelease(v *view, m *fleet.Machine) Waiver {
+	switch {
+	case c.foreign[m.Name]:
+		return waiveWriteMeddled
+	case v.pass.Unanswered:
+		return waiveWriteUnanswered
+	case v.recent(m.Uncordoned) && !m.UncordonedByPool:
+		return waiveWriteNode
+	case c.upsets.witnessed[m.Name]:
+		return ""
+	case v.recent(c.upsets.node[m.Name]):
+		return waiveWriteNode
+	case v.recent(c.upsets.timing):
+		return waiveWriteTimed
+	}
+	return ""
 }
 
 func (u *upsets) notePass(c *Checker, v *view) {
@@ -78,10 +106,20 @@ func (u *upsets) noteMachine(was, m *fleet.Machine, now time.Time) {
 	if was.Spec.Lifecycle != m.Spec.Lifecycle {
 		u.witnessed[m.Name] = slices.ContainsFunc(was.Jobs, drained)
 	}
+	if was.CordonedByOthers() {
+		u.cordon[m.Name] = now
+	}
+	if failed(m) && !failed(was) {
+		u.failed = now
+	}
 	if was.Phase != m.Phase {
 		u.phase[m.Name] = now
 	}
 	if (was.Node == nil) != (m.Node == nil) || (m.Node != nil && was.Node.Condition(api.ConditionReady) != m.Node.Condition(api.ConditionReady)) {
 		u.node[m.Name] = now
 	}
+}
+
+func failed(m *fleet.Machine) bool {
+	return m.Status.FailureReason != "" || m.Hold() != "" || (!m.Staying() && !m.Released() && (m.Node == nil || !m.Node.Ready() || !m.WasReady))
 }

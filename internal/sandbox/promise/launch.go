@@ -3,6 +3,7 @@ package promise
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/shopspring/decimal"
 
@@ -29,7 +30,13 @@ func (c *Checker) checkLaunches(v *view) {
 	}
 
 	billed := v.where(func(m *machine) bool { return m.Billed() && !c.abandoned[m.UID] })
-	counted := slices.DeleteFunc(slices.Clone(billed), func(m *machine) bool { return m.Hold() != "" || (m.seen != nil && m.seen.Hold() != "") })
+	counted := slices.DeleteFunc(slices.Clone(billed), func(m *machine) bool { return m.Hold() != "" || (m.seen != nil && m.seen.Hold() != "") || c.kept(v, m) })
+	var excused []*machine
+	for _, m := range slices.Clone(counted) {
+		if v.drainsLong(m) && !v.covers(excused, nil) {
+			excused, counted = append(excused, m), without(counted, m)
+		}
+	}
 	// Machines are indivisible: the last one may cross the line, if it was needed
 	// to reach it.
 	if !slices.ContainsFunc(launched, func(last *machine) bool { return !v.covers(without(counted, last), v.surge) }) {
@@ -45,7 +52,7 @@ func (c *Checker) checkLaunches(v *view) {
 	// A launch that an earlier pass asked for has started, and may finish.
 	fresh := slices.DeleteFunc(launched, func(m *machine) bool { return c.asked[m.Name] })
 	serving := v.where(func(m *machine) bool {
-		return m.was != nil && m.Staying() && !v.dismissed(m) && !lost(m.seen) && !v.due(m) && c.sickness[m.UID] == nil
+		return m.was != nil && m.Staying() && !v.dismissed(m) && !lost(m.seen) && !v.due(m) && !c.ailing(m) && !c.kept(v, m)
 	})
 	switch {
 	case len(fresh) == 0:
@@ -54,6 +61,32 @@ func (c *Checker) checkLaunches(v *view) {
 	case !v.trades() || !v.open(v.now):
 		c.failf(Quiet, "needless", "%s launched, although the pool has its size and no machine is due for replacement", names(fresh))
 	}
+}
+
+// longDrain is how long a scale-down's drain counts toward the size plus maxSurge.
+const longDrain = 5 * time.Minute
+
+// drainsLong reports whether a scale-down had been draining the machine for
+// longDrain when the pass last saw it unreleased.
+func (v *view) drainsLong(m *machine) bool {
+	until := v.pass.At
+	if m.was != nil && !m.was.Releasing.IsZero() && (m.seen == nil || m.seen.Spec.Lifecycle == api.LifecycleReleased) {
+		until = m.Releasing
+	}
+	// The function is told whole seconds.
+	return m.Cause == causeScaleDown && until.Sub(m.Leaving)+time.Second >= longDrain
+}
+
+// capped reports whether a cap refuses some candidate, on top of the machines.
+func (v *view) capped(billed []*machine) bool {
+	return slices.ContainsFunc(v.caps, func(limit v1beta1.Money) bool {
+		most, _ := decimal.NewFromString(limit.Amount)
+		left := most.Sub(v.spend(billed, limit.Currency))
+		return left.IsNegative() || slices.ContainsFunc(v.candidates(), func(c candidate) bool {
+			price, currency := listPrice(&c.Offering)
+			return currency != limit.Currency || price.GreaterThan(left)
+		})
+	})
 }
 
 // dismissed reports whether the pass set out to remove the machine. If it was
@@ -113,7 +146,7 @@ func (c *Checker) checkSpread(v *view, launched, serving []*machine) {
 		return
 	}
 	for _, s := range v.placement.Spread {
-		free := !c.unlucky && len(v.placement.Spread) == 1 && len(v.caps) == 0 && v.placement.Spot == nil
+		free := !c.cooling.wary(v.now) && v.now.Sub(c.upsets.failed) > longestCooldown && len(v.placement.Spread) == 1 && len(v.caps) == 0 && v.placement.Spot == nil
 		if s.WhenUnsatisfiable != v1beta1.UnsatisfiableWait && !free {
 			continue
 		}
@@ -136,11 +169,11 @@ func (c *Checker) checkSpread(v *view, launched, serving []*machine) {
 func (c *Checker) checkBalance(v *view, removed, staying []*machine) {
 	before := slices.Concat(removed, staying)
 	special := slices.ContainsFunc(before, func(m *machine) bool {
-		return !v.looksReady(m) || !c.proven[m.UID] || m.was.Operated || len(m.was.Jobs)+len(m.was.Operations) > 0 || c.sickness[m.UID] != nil ||
+		return !v.looksReady(m) || !c.proven[m.UID] || m.was.Operated || len(m.was.Jobs)+len(m.was.Operations) > 0 || c.sickness[m.UID] != nil || c.cordoned(v, m) ||
 			v.outdated(m) || v.aged(m, 9) || m.protected() || m.flagged(v1beta1.AnnotationReplace) || m.flagged(v1beta1.AnnotationRemoveFirst)
 	})
 	// A trade was chosen earlier, and a scale-down that is half done may be uneven.
-	traded := slices.ContainsFunc(removed, func(m *machine) bool { return m.Cause != "ScaleDown" })
+	traded := slices.ContainsFunc(removed, func(m *machine) bool { return m.Cause != causeScaleDown })
 	if special || traded || len(v.placement.Spread) != 1 || v.placement.Spot != nil || int64(len(staying)) != v.size[machines] {
 		return
 	}

@@ -53,7 +53,12 @@ func (c *Checker) Observe(now time.Time, before, f *fleet.Fleet, ledger *cloud.L
 		if o, priced := m.Offering(), m.Annotations[v1beta1.AnnotationOffering]; o != nil && o.Name != priced {
 			c.failf(NoOvershoot, "unpinned", "%s was priced as offering %q, but Unbounded launched %q", m.Name, priced, o.Name)
 		}
-		c.unlucky = c.unlucky || m.Status.FailureReason != "" || m.Hold() != "" || (!m.Staying() && (m.Node == nil || !m.Node.Ready() || !m.WasReady))
+		if m.Stranger != nil {
+			c.strangers[m.Stranger.UID] = true
+		}
+		if c.relied[m.UID] && m.UncordonedByPool && m.Host.Ended.IsZero() {
+			c.failf(NoSurpriseLoss, "uncordoned", "the pool uncordoned the Node of %s after the drain on which its release relied", m.Name)
+		}
 		c.checkRuns(m)
 	}
 	for _, h := range c.Leaked(f, ledger) {
@@ -71,16 +76,44 @@ func (c *Checker) checkReleases(v *view) {
 		}
 		waited := v.pass.At.Sub(m.Leaving) + time.Second // The function is told whole seconds.
 		switch {
-		case m.Host == nil || m.Host.Drained:
+		case m.Host == nil:
+		case m.Host.Drained:
+			c.relied[m.UID] = v.drain.Mode != v1beta1.DrainModeNone && !m.UncordonedByPool
 		case m.node == nil && m.seen != nil && m.seen.Status.NodeRef == nil: // It never registered.
 		case m.node == nil && m.remade: // Nor has it, as far as the pass can see.
 		case m.Node == nil && slices.ContainsFunc(m.Jobs, drained): // It was deleted during a drain, which then ended.
 		case v.drain.Mode == v1beta1.DrainModeNone:
-		case v.drain.Mode == v1beta1.DrainModeExternal && m.flagged(v1beta1.AnnotationDrained):
+		case v.drain.Mode == v1beta1.DrainModeExternal && m.was.Answered:
 		case v.drain.ForceAfter != "" && waited >= duration(v.drain.ForceAfter, 0):
 		case (m.node == nil || !m.node.Ready()) && waited >= deadDrain:
+		case m.unseenUncordon(v):
+			c.waive(waiveUnseenUncordon)
 		default:
 			c.failf(NoSurpriseLoss, "undrained", "%s was released, but its Node had not been drained", m.Name)
+		}
+	}
+}
+
+// unseenUncordon reports whether someone else undid a drain that the pass saw
+// finished, too late for it to see that.
+func (m *machine) unseenUncordon(v *view) bool {
+	finished := slices.ContainsFunc(m.was.Jobs, drained) || (v.drain.Mode == v1beta1.DrainModeExternal && m.flagged(v1beta1.AnnotationDrained))
+	return finished && !m.Uncordoned.IsZero() && !m.UncordonedByPool && m.node != nil && m.node.Spec.Unschedulable
+}
+
+// checkStrangers wants a Node that the pass saw to be another host's left alone.
+func (c *Checker) checkStrangers(v *view) {
+	for _, m := range v.all {
+		if m.stranger != nil && m.was != nil && slices.ContainsFunc(m.Jobs, func(j *api.Job) bool {
+			return fleet.Drains(j) && v.pass.Seen[crossplane.Key{Kind: kindJob, Namespace: j.Namespace, Name: j.Name}] == nil &&
+				!slices.ContainsFunc(m.was.Jobs, func(old *api.Job) bool { return old.UID == j.UID })
+		}) {
+			c.failf(NoSurpriseLoss, "stranger", "a drain of %s began, but the Node of that name is another host's", m.Name)
+		}
+	}
+	for _, w := range v.pass.Writes {
+		if seen := v.pass.Seen[w.Key]; w.Key.Kind == kindNode && w.Verb == crossplane.VerbDelete && seen != nil && c.strangers[types.UID(seen.UID)] {
+			c.failf(NoSurpriseLoss, "stranger", "Node %s was deleted, but is another host's", w.Key.Name)
 		}
 	}
 }

@@ -4,73 +4,15 @@ import (
 	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/intstr"
+	"github.com/shopspring/decimal"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/sandbox/api"
-	"github.com/function-machines/function-machines/internal/sandbox/crossplane"
-	"github.com/function-machines/function-machines/internal/sandbox/fleet"
 )
 
-// A sickness is a stretch in which passes saw a machine in need of repair.
-type sickness struct {
-	since, last time.Time
-	// tolerance is the shortest that applies to what the last pass saw.
-	tolerance time.Duration
-}
-
-func (c *Checker) noteSickness(v *view) {
-	if v.pass.Unanswered {
-		return
-	}
-	for _, m := range v.all {
-		if _, ok := c.firstReady[m.UID]; !ok && v.pass.Err == nil && m.seen != nil && fleet.Fit(m.seen, m.node) {
-			c.firstReady[m.UID] = v.now
-		}
-		// Stale passes may start minReady a lag late, and erase its end for another.
-		if v.pass.Err == nil && v.looksReady(m) && !c.unproven(v, m) && v.now.Sub(c.firstReady[m.UID]) > duration(v.disruption.MinReady, 0)+2*crossplane.MaxLag {
-			c.proven[m.UID] = true
-		}
-		tolerance, sick := v.diagnose(m)
-		s := c.sickness[m.UID]
-		switch {
-		case sick && s == nil:
-			c.sickness[m.UID] = &sickness{since: v.now, last: v.now, tolerance: tolerance}
-		case sick:
-			s.last, s.tolerance = v.now, tolerance
-		case s != nil && v.pass.Err == nil && v.now.Sub(s.last) > 2*crossplane.MaxLag:
-			// Until now, a stale pass could have written the old sighting back.
-			delete(c.sickness, m.UID)
-		}
-	}
-}
-
-// diagnose returns how long what ails the machine is to be tolerated.
-func (v *view) diagnose(m *machine) (tolerance time.Duration, sick bool) {
-	if m.seen == nil || (m.seen.Status.NodeRef == nil && !m.WasReady) {
-		return 0, false
-	}
-	for _, want := range v.repair.Conditions {
-		if m.node == nil || m.node.Condition(want.Type) == want.Status {
-			if d := duration(want.For, 0); !sick || d < tolerance {
-				tolerance, sick = d, true
-			}
-		}
-	}
-	return tolerance, sick
-}
-
-func (m *machine) silent() bool {
-	return m.node == nil || m.node.Condition(api.ConditionReady) == api.Unknown
-}
-
-func (m *machine) spot() bool { return m.Offering() != nil && m.Offering().CapacityType == api.Spot }
-
-// repairable reports whether the pass saw the machine sick past its tolerance.
-func (c *Checker) repairable(v *view, m *machine) bool {
-	s := c.sickness[m.UID]
-	return s != nil && s.last.Equal(v.now) && (v.now.Sub(s.since) >= s.tolerance || (m.spot() && m.silent()))
-}
+// batchWait is how long a batch of disruptions may wait for the one before.
+const batchWait = 150 * time.Second
 
 // checkRemovals wants a cause, within its limit, for each machine that the pass
 // began to remove.
@@ -88,22 +30,107 @@ func (c *Checker) checkRemovals(v *view) {
 
 	// An operation that began in this pass is held against what removals leave.
 	available, staying := v.where(func(m *machine) bool { return v.available(m) || v.justTaken(m) }), v.remaining()
+	inService := slices.DeleteFunc(slices.Clone(available), (*machine).cordonedByOthers)
 	c.checkBalance(v, removed, staying)
 	for _, m := range removed {
 		up := !m.was.Operated && v.looksReady(m) && !c.unproven(v, m)
-		trade := v.trades() && v.open(v.now) && !m.protected()
+		gate := v.open(v.now) && !m.protected()
 		switch {
+		case m.flagged(v1beta1.AnnotationDoNotRepair) && c.ailing(m) && !v.looksReady(m) && !c.askedLeave[m.UID] && !v.due(m) &&
+			(m.Cause != causeScaleDown || !v.covers(staying, nil)):
+			c.failf(NoOutage, "kept", "%s began to leave (%s), although it is broken and annotated do-not-repair", m.Name, m.Cause)
 		case c.repairable(v, m):
 		case !up:
-			if !c.timedOut(v, m) && !v.covers(staying, nil) && !v.due(m) && !c.rebooted[m.UID] {
+			if !c.timedOut(v, m) && !v.covers(staying, nil) && !v.due(m) && !c.rebooted(m) {
 				c.failf(NoOutage, "impatient", "%s began to leave (%s), although the pool needs it and no timeout or tolerance has passed", m.Name, m.Cause)
 			}
 		case v.covers(available, nil):
 			c.checkProtection(v, m, staying)
-		case !v.due(m) && !trade:
+			c.checkPause(v, m, staying)
+		case c.cordoned(v, m) && (v.covers(staying, nil) || v.due(m) || (gate && v.trades())):
+			// It is down already, so to take it costs no budget.
+		case gate && v.tradesUp(m, inService):
+		case !v.due(m) && (!gate || !v.trades()):
 			c.failf(NoOutage, "unprovoked", "%s began to leave (%s) and takes the pool below its size, with %d machines available; it is not due for replacement now", m.Name, m.Cause, len(available))
-		case !v.covers(available, v.dip):
-			c.failf(NoOutage, "budget", "%s began to leave (%s) and takes the pool past maxUnavailable, with %d machines available", m.Name, m.Cause, len(available))
+		case !v.covers(inService, v.dip):
+			c.failf(NoOutage, "budget", "%s began to leave (%s) and takes the pool past maxUnavailable, with %d machines available", m.Name, m.Cause, len(inService))
+		case !v.due(m) && c.couldSurge(v):
+			c.failf(NoOutage, "release-first", "%s began to leave (%s) before its replacement was launched, although there is room for one", m.Name, m.Cause)
+		}
+	}
+}
+
+// cordoned reports whether the pass saw a cordon that was someone else's, even
+// if it has just been lifted.
+func (c *Checker) cordoned(v *view, m *machine) bool {
+	return m.node != nil && m.node.Spec.Unschedulable && (m.cordonedByOthers() || v.recent(c.upsets.cordon[m.Name]))
+}
+
+// tradesUp reports whether the cap keeps the pool short, the machine's price buys
+// more elsewhere, and maxUnavailable allows its loss, measured from what the pool holds.
+func (v *view) tradesUp(m *machine, inService []*machine) bool {
+	held := v.where(func(other *machine) bool {
+		return other.was != nil && other.WasReady && !lost(other.seen) && other.was.Spec.Lifecycle == api.LifecycleActive &&
+			(other.was.Staying() || other.Cause != causeScaleDown)
+	})
+	if len(v.caps) == 0 || v.covers(held, nil) || !v.covers(inService, func(name string) int64 { return min(v.sum(held, name)-v.size[name], 0) + v.dip(name) }) {
+		return false
+	}
+	price, currency := v.price(m)
+	return slices.ContainsFunc(v.candidates(), func(c candidate) bool {
+		other, in := listPrice(&c.Offering)
+		for name := range v.size {
+			if in == currency && other.Mul(decimal.NewFromInt(v.amount(m, name))).LessThan(price.Mul(decimal.NewFromInt(worth(&c.Offering, name)))) {
+				return true
+			}
+		}
+		return false
+	})
+}
+
+// couldSurge reports whether a pool at exactly its size had room for any machine.
+func (c *Checker) couldSurge(v *view) bool {
+	surge, _ := v.maxSurge()
+	before := v.where(func(m *machine) bool { return m.was != nil })
+	atRest := int64(len(before)) == v.size[machines] && !slices.ContainsFunc(before, func(m *machine) bool { return !m.was.IsReady() })
+	return v.counts() && atRest && surge > 0 && !c.cooling.quotaMet && !v.capped(before) && len(before) < int(or(v.limits.MaxReplicas, maxReplicas))
+}
+
+// checkPause wants a paused pool that shrinks to give back what its growth added
+// before any outdated machine.
+func (c *Checker) checkPause(v *view, m *machine, staying []*machine) {
+	plain := v.counts() && len(v.placement.Spread) == 0 && v.placement.Spot == nil
+	if !plain || !or(v.disruption.Paused, false) || !v.outdated(m) || m.flagged(v1beta1.AnnotationReplace) || m.flagged(v1beta1.AnnotationRemoveFirst) || c.cordoned(v, m) {
+		return
+	}
+	if slices.ContainsFunc(staying, func(other *machine) bool {
+		return c.pause.grown[other.UID] && other.seen != nil && !lost(other.seen) && !v.outdated(other) && !other.protected()
+	}) {
+		c.failf(NoOutage, "paused", "%s began to leave (%s) before the machines that growth added, which advances a paused rollout", m.Name, m.Cause)
+	}
+}
+
+// A pause is the time since disruption was paused.
+type pause struct {
+	// size is the pool's when it began, and grown holds the machines added past it.
+	size  int64
+	grown map[types.UID]bool
+}
+
+func (c *Checker) notePause(v *view) {
+	switch {
+	case !or(v.disruption.Paused, false) || !v.counts():
+		c.pause = pause{}
+	case c.pause.grown == nil:
+		c.pause = pause{size: v.size[machines], grown: map[types.UID]bool{}}
+	case slices.ContainsFunc(v.all, func(m *machine) bool {
+		return m.was != nil && m.was.Staying() && (c.ailing(m) || lost(m.seen) || c.failed[m.UID] || m.flagged(v1beta1.AnnotationReplace))
+	}):
+		// What was added may now stand in for a machine that was lost.
+		clear(c.pause.grown)
+	case v.size[machines] > c.pause.size && int64(len(v.remaining())) >= c.pause.size:
+		for _, m := range v.all {
+			c.pause.grown[m.UID] = c.pause.grown[m.UID] || (m.was == nil && !c.asked[m.Name] && slices.ContainsFunc(v.all, v.outdated))
 		}
 	}
 }
@@ -123,7 +150,7 @@ func (c *Checker) unproven(v *view, m *machine) bool {
 
 // timedOut reports whether the machine has not become ready within readyTimeout.
 func (c *Checker) timedOut(v *view, m *machine) bool {
-	return !c.proven[m.UID] && v.now.Sub(m.CreationTimestamp.Time) >= duration(v.repair.ReadyTimeout, 20*time.Minute)
+	return !c.proven[m.UID] && v.now.Sub(m.CreationTimestamp.Time) >= v.readyTimeout()
 }
 
 // checkProtection wants a protected machine to be the last that a pool of
@@ -146,22 +173,22 @@ func (c *Checker) checkOperations(v *view) {
 			continue
 		}
 		if !m.Staying() {
-			if m.was.Staying() && !lost(m.seen) && !c.rebooted[m.UID] && c.repairable(v, m) && !c.timedOut(v, m) && !v.due(m) && !v.covers(v.remaining(), nil) {
+			if m.was.Staying() && !lost(m.seen) && !c.rebooted(m) && c.repairable(v, m) && !c.timedOut(v, m) && !v.due(m) && !v.covers(v.remaining(), nil) {
 				repaired = append(repaired, m)
 			}
 			continue
 		}
 		switch id, reboot := m.task(); {
 		case reboot:
-			repaired, c.rebooted[m.UID] = append(repaired, m), true
-			if s := c.sickness[m.UID]; s == nil || v.now.Sub(s.since) < s.tolerance || !or(v.repair.RebootFirst, true) {
-				c.failf(NoOutage, "reboot", "%s was rebooted, although no operation or repair calls for that", m.Name)
+			c.checkReboot(v, m)
+			if c.sickness[m.UID] != nil {
+				repaired = append(repaired, m)
 			}
 		case m.Operated && !m.was.Operated:
 			c.checkStart(v, m, id)
 		}
 	}
-	c.checkBrake(v, repaired)
+	c.checkRepair(v, repaired)
 }
 
 // task returns the entry for which the pass made a Job or operation, or whether
@@ -210,33 +237,17 @@ func (c *Checker) checkStart(v *view, m *machine, id string) {
 	// Of entries that start together, the one with the smaller limit came first.
 	available := v.where(func(other *machine) bool {
 		if !v.justTaken(other) {
-			return v.available(other)
+			return v.inService(other)
 		}
 		entry, _ := other.task()
-		return v.maxConcurrent(entry) > allowed
+		return v.maxConcurrent(entry) > allowed && !other.cordonedByOthers()
 	})
 	switch {
 	case allowed == 0:
 		c.failf(NoOutage, "unrequested", "%s was taken for an operation that the request does not list", m.Name)
 	case !v.open(v.now) || m.protected():
 		c.failf(NoOutage, "gate", "%s was taken for an operation while protected, paused or outside every window", m.Name)
-	case v.looksReady(m) && !v.covers(available, func(name string) int64 { return -allowed * v.largest(name) }):
+	case v.looksReady(m) && !c.cordoned(v, m) && !v.covers(available, func(name string) int64 { return -allowed * v.largest(name) }):
 		c.failf(NoOutage, "concurrent", "%s was taken for an operation, which leaves %d machines available: more than maxConcurrent (%d) are down", m.Name, len(available), allowed)
-	}
-}
-
-// checkBrake wants repair to take one machine at a time when many are unhealthy.
-// Silent spot hosts have no brake, and a silent zone does not count toward it.
-func (c *Checker) checkBrake(v *view, repaired []*machine) {
-	evicted := func(m *machine) bool { return m.spot() && m.silent() }
-	if repaired = slices.DeleteFunc(repaired, evicted); len(repaired) < 2 {
-		return
-	}
-	n, percent := budget(v.repair.MaxUnhealthy, intstr.FromString("20%"))
-	if percent {
-		n = (n*int64(len(v.all)) + 99) / 100
-	}
-	if int64(len(repaired)) > n {
-		c.failf(NoOutage, "brake", "repair took %s at once, although more than maxUnhealthy (%d) are unhealthy", names(repaired), n)
 	}
 }

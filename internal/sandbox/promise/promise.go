@@ -16,12 +16,13 @@ import (
 	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/sandbox/crossplane"
 	"github.com/function-machines/function-machines/internal/sandbox/fleet"
+	"github.com/function-machines/function-machines/internal/sandbox/tree"
 )
 
 // A Promise is something that the function must always do.
 type Promise string
 
-// The promises. Spread is not one of the eight in docs/architecture.md, but is checked alike.
+// The promises. Spread is not one of the nine in docs/architecture.md, but is checked alike.
 const (
 	NoLeak          Promise = "no leak"
 	NoSurpriseLoss  Promise = "no surprise loss"
@@ -31,6 +32,7 @@ const (
 	AtMostOnce      Promise = "at most once"
 	Quiet           Promise = "quiet and deterministic"
 	Progress        Promise = "progress, or a reason"
+	Enough          Promise = "enough, soon, and not for more"
 	Spread          Promise = "spread"
 )
 
@@ -50,7 +52,8 @@ type Checker struct {
 	Waivers map[string]int
 
 	violations []Violation
-	requests   requestCache
+	// requests are those that passes saw, and trueRequests the latest.
+	requests, trueRequests requestCache
 
 	upsets upsets
 	// foreign holds the allocations that someone else released or deleted.
@@ -60,14 +63,29 @@ type Checker struct {
 	// abandoned holds the allocations whose hosts are an operator's business.
 	abandoned map[types.UID]bool
 	sickness  map[types.UID]*sickness
-	// unlucky is set once a launch has failed or a host was lost, after which an
-	// offering may be cooling down.
-	unlucky bool
+	// relied holds the machines that were released because they had been drained.
+	relied map[types.UID]bool
+	// strangers holds the Nodes that took the name of a machine's host.
+	strangers map[types.UID]bool
 	// firstReady is when a pass first saw each machine fit for work.
 	firstReady map[types.UID]time.Time
 	// proven holds the machines that a pass saw ready for minReady and two lags more.
-	proven   map[types.UID]bool
-	rebooted map[types.UID]bool
+	proven map[types.UID]bool
+	// reboots are those for repair, within a day of each machine's last.
+	reboots map[types.UID][]time.Time
+	// askedReboot and askedLeave hold what a pass set out to do before it was stopped.
+	askedReboot, askedLeave map[types.UID]bool
+	pause                   pause
+
+	clock   clock
+	watches watches
+	waste   waste
+	cooling cooling
+	// failed holds the machines whose failure cooling has counted, and cutOff those
+	// of a lost zone.
+	failed, cutOff map[types.UID]bool
+	// barren is the revision of each class whose defect last kept a host from being ready.
+	barren map[string]string
 
 	entries  map[string]*entry
 	operated map[run]bool
@@ -85,10 +103,14 @@ type Checker struct {
 // NewChecker returns a Checker for a pool that has no history.
 func NewChecker() *Checker {
 	return &Checker{
-		upsets:  upsets{node: map[string]time.Time{}, phase: map[string]time.Time{}, witnessed: map[string]bool{}},
+		upsets:  upsets{cordon: map[string]time.Time{}, node: map[string]time.Time{}, phase: map[string]time.Time{}, witnessed: map[string]bool{}},
 		foreign: map[string]bool{}, asked: map[string]bool{}, abandoned: map[types.UID]bool{},
 		sickness: map[types.UID]*sickness{}, entries: map[string]*entry{}, started: map[types.UID]bool{},
-		firstReady: map[types.UID]time.Time{}, proven: map[types.UID]bool{}, rebooted: map[types.UID]bool{}, operated: map[run]bool{},
+		firstReady: map[types.UID]time.Time{}, proven: map[types.UID]bool{}, operated: map[run]bool{},
+		relied: map[types.UID]bool{}, strangers: map[types.UID]bool{}, reboots: map[types.UID][]time.Time{},
+		askedReboot: map[types.UID]bool{}, askedLeave: map[types.UID]bool{},
+		waste:   waste{rolled: map[types.UID]bool{}, needed: map[types.UID]time.Time{}, draining: map[types.UID]bool{}},
+		cooling: cooling{streaks: map[offeringKey]*streak{}}, failed: map[types.UID]bool{}, cutOff: map[types.UID]bool{}, barren: map[string]string{},
 	}
 }
 
@@ -104,7 +126,7 @@ func (c *Checker) failf(p Promise, rule, format string, args ...any) {
 }
 
 // Edited notes that a user changed the request or a class.
-func (c *Checker) Edited(now time.Time) { c.upsets.edited, c.restless = now, 0 }
+func (c *Checker) Edited(now time.Time) { c.upsets.edited, c.restless, c.watches = now, 0, watches{} }
 
 // Stirred notes that something other than Crossplane changed a machine.
 func (c *Checker) Stirred() { c.restless = 0 }
@@ -112,13 +134,21 @@ func (c *Checker) Stirred() { c.restless = 0 }
 // Meddled notes that someone else released or deleted an allocation.
 func (c *Checker) Meddled(allocation string) { c.foreign[allocation] = true }
 
-// Pass checks one pass, given the fleet before and after it.
-func (c *Checker) Pass(p *crossplane.Pass, before, after *fleet.Fleet) {
-	if p.Desired == nil {
+// Pass checks one pass, given the fleet before it and the truth after it.
+func (c *Checker) Pass(p *crossplane.Pass, before *fleet.Fleet, t Truth) {
+	if c.clock.tick(p); p.Desired == nil {
+		c.watches, c.waste.troubled = watches{}, p.At
 		return
 	}
-	v := c.view(p, before, after)
+	v := c.view(p, before, t.Fleet)
 	c.noteSickness(v)
+	c.notePause(v)
+	if t.Pool != nil {
+		c.noteFailures(v, t)
+		c.checkEnough(v, t)
+	}
+	c.checkWaste(v)
+	c.checkNeglect(v)
 	c.upsets.notePass(c, v)
 	c.noteEntries(v)
 	c.checkDesired(v)
@@ -130,6 +160,7 @@ func (c *Checker) Pass(p *crossplane.Pass, before, after *fleet.Fleet) {
 		c.checkRemovals(v)
 		c.checkOperations(v)
 		c.checkReleases(v)
+		c.checkStrangers(v)
 	}
 	c.noteAsked(v)
 }
@@ -140,10 +171,14 @@ func (c *Checker) noteAsked(v *view) {
 	for key, body := range v.pass.Desired {
 		if key.Kind == kindAllocation {
 			c.asked[key.Name] = true
+			if m := v.before.Machine(key.Name); m != nil && v.pass.Err != nil && tree.Text(body, "metadata", "annotations", v1beta1.AnnotationLeaving) != "" {
+				c.askedLeave[m.UID] = true
+			}
 		} else if v.pass.Err != nil && v.pass.Seen[key] == nil {
 			o := crossplane.NewObject(body)
 			if m := v.before.Machine(o.Label(v1beta1.LabelPool) + "-" + o.Label(v1beta1.LabelMachine)); m != nil {
 				c.operated[run{machine: m.UID, entry: o.Annotation(v1beta1.AnnotationOperation)}] = true
+				c.askedReboot[m.UID] = c.askedReboot[m.UID] || (key.Kind == kindOperation && o.Annotation(v1beta1.AnnotationOperation) == "")
 			}
 		}
 	}

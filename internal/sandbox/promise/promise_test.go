@@ -152,11 +152,11 @@ func TestChecksCanFail(t *testing.T) {
 		},
 		"NeverRepairs": {
 			steps:  `{break: {fault: Dead, first: 1}}, {after: 1m}`,
-			faulty: assuming(t, `repair: {conditions: []}`), promise: promise.Progress, rule: "stuck",
+			faulty: assuming(t, `repair: {conditions: []}`), promise: promise.Progress, rule: "unrepaired",
 		},
 		"StopsFarBelowACap": {
 			pool:   `placement: {maxHourlyCost: {amount: "5", currency: USD}}`,
-			faulty: assuming(t, `placement: {maxHourlyCost: {amount: "0.60"}}`), promise: promise.Progress, rule: "stuck",
+			faulty: assuming(t, `placement: {maxHourlyCost: {amount: "0.60"}}`), promise: promise.Enough, rule: "slow",
 		},
 		"GivesNoReason": {
 			steps:  `{offerings: {set: {unavailable: true}}}, {scale: 4}`,

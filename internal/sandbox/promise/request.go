@@ -179,9 +179,24 @@ func (r *request) trades() bool {
 	return len(r.placement.Spread) > 0 || r.placement.Spot != nil || r.placement.Consolidation != nil
 }
 
-func (r *request) selects(class *api.MachineClass) bool {
+func (r *request) selects(class *api.MachineClass) bool { return r.rank(class) < len(r.Classes) }
+
+// rank is the position of the first selector that matches the class.
+func (r *request) rank(class *api.MachineClass) int {
 	for i, s := range r.Classes {
 		if (s.Name == "" || s.Name == class.Name) && subset(s.MatchLabels, class.Labels) && r.queries[i].Matches(class.Labels) {
+			return i
+		}
+	}
+	return len(r.Classes)
+}
+
+func (r *request) prioritized() bool { return r.placement.Strategy == v1beta1.StrategyPrioritized }
+
+// contradicted reports whether an offering's labels differ from the Node's.
+func (r *request) contradicted(labels map[string]string) bool {
+	for k, want := range r.node.Labels {
+		if got, ok := labels[k]; ok && got != want {
 			return true
 		}
 	}

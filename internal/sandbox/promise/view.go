@@ -1,6 +1,7 @@
 package promise
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -19,6 +20,14 @@ const (
 	kindOperation  = "MachineOperation"
 	kindJob        = "Job"
 	kindNode       = "Node"
+	kindClass      = "MachineClass"
+)
+
+// The causes for leaving on which an allowance rests. Each removal must still
+// have a true cause, whatever it is called.
+const (
+	causeScaleDown = "ScaleDown"
+	causeTimeout   = "ReadyTimeout"
 )
 
 // A view is a pool as one pass could judge it.
@@ -41,6 +50,8 @@ type machine struct {
 	// seen and node are what the pass was shown. Either may be nil.
 	seen *api.MachineAllocation
 	node *api.Node
+	// stranger is another host's Node that the pass was shown under the same name.
+	stranger *api.Node
 	// remade is set when the pass was shown an earlier allocation of this name, which
 	// someone had released or deleted. It cannot tell the two apart.
 	remade bool
@@ -63,6 +74,9 @@ func (c *Checker) view(p *crossplane.Pass, before, after *fleet.Fleet) *view {
 		}
 		if m.Host != nil {
 			m.node = crossplane.As[api.Node](p.Seen[crossplane.Key{Kind: kindNode, Name: m.Host.Name}])
+			if !fleet.Owns(m.MachineAllocation, m.node) {
+				m.node, m.stranger = nil, m.node
+			}
 		}
 		v.all = append(v.all, m)
 	}
@@ -100,7 +114,7 @@ func (v *view) looksReady(m *machine) bool {
 		return false
 	}
 	for name := range v.size {
-		if strings.Contains(name, "/") && fleet.Milli(m.node.Status.Allocatable, name) < v.amount(m, name) {
+		if device(name) && fleet.Milli(m.node.Status.Allocatable, name) < v.amount(m, name) {
 			return false
 		}
 	}
@@ -111,6 +125,15 @@ func (v *view) looksReady(m *machine) bool {
 
 // available reports whether the machine looks ready and the pool has left it alone.
 func (v *view) available(m *machine) bool { return m.Staying() && !m.Operated && v.looksReady(m) }
+
+// cordonedByOthers reports whether the pass saw a cordon that is someone else's.
+func (m *machine) cordonedByOthers() bool {
+	return m.node != nil && m.node.Spec.Unschedulable && m.was != nil && m.was.CordonedByOthers()
+}
+
+// inService reports whether the machine counts as up for maxUnavailable and for
+// operations.
+func (v *view) inService(m *machine) bool { return v.available(m) && !m.cordonedByOthers() }
 
 // listed returns the offering that the machine was bought as, if the pass saw it.
 func (v *view) listed(m *machine) *api.Offering {
@@ -227,6 +250,11 @@ func (v *view) aged(m *machine, tenths int64) bool {
 	return limit > 0 && v.now.Sub(m.CreationTimestamp.Time) >= time.Duration(int64(limit)/10*tenths)-time.Second
 }
 
+// stale reports whether the machine is to be replaced, sooner or later.
+func (v *view) stale(m *machine) bool {
+	return m.flagged(v1beta1.AnnotationReplace) || v.outdated(m) || v.aged(m, 11)
+}
+
 // due reports whether the machine may be replaced now, within the budgets.
 func (v *view) due(m *machine) bool {
 	return m.flagged(v1beta1.AnnotationReplace) || (!m.protected() && (v.aged(m, 9) || v.outdated(m)) && v.open(v.now))
@@ -261,8 +289,14 @@ func (v *view) candidates() []candidate {
 		if !v.selects(class) || !classReady(class) || len(matching) != 1 || or(class.Status.Credential, api.Ref{}).UID != string(matching[0].UID) {
 			continue
 		}
+		// No requirement can tell two offerings with equal labels apart.
+		pinned := map[string]bool{}
 		for _, o := range v.fitting(class.Status.Offerings) {
-			all = append(all, candidate{Offering: o, class: class})
+			labels := fmt.Sprint(o.Labels)
+			if !pinned[labels] && !v.contradicted(o.Labels) {
+				all = append(all, candidate{Offering: o, class: class})
+			}
+			pinned[labels] = true
 		}
 	}
 	return all

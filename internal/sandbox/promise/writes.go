@@ -16,10 +16,13 @@ import (
 func (c *Checker) checkWrites(v *view) {
 	for _, w := range v.pass.Writes {
 		switch {
-		case errors.Is(w.Err, crossplane.ErrInvalid) && c.unavoidable(v, w):
-			c.Excused++
 		case errors.Is(w.Err, crossplane.ErrInvalid):
-			c.failf(NoRejectedWrite, "refused", "the API server refused a write to %s: %v", w.Key, w.Err)
+			if why := c.excuse(v, w); why != "" {
+				c.Excused++
+				c.waive(why)
+			} else {
+				c.failf(NoRejectedWrite, "refused", "the API server refused a write to %s: %v", w.Key, w.Err)
+			}
 		case w.Verb == crossplane.VerbApply && w.Old != nil && w.New != nil && !tree.Equal(fixedSpec(w.Old), fixedSpec(w.New)):
 			c.failf(NoRejectedWrite, "changed", "the spec of %s changed after it was made", w.Key)
 		}
@@ -31,7 +34,7 @@ func fixedSpec(o *crossplane.Object) *structpb.Struct {
 }
 
 var usersAnnotations = []string{
-	v1beta1.AnnotationDoNotDisrupt, v1beta1.AnnotationReplace, v1beta1.AnnotationRemoveFirst, v1beta1.AnnotationDrained, v1beta1.AnnotationAbandon,
+	v1beta1.AnnotationDoNotDisrupt, v1beta1.AnnotationDoNotRepair, v1beta1.AnnotationReplace, v1beta1.AnnotationRemoveFirst, v1beta1.AnnotationDrained, v1beta1.AnnotationAbandon,
 }
 
 // checkEcho wants nothing in the desired state that is not the function's own.

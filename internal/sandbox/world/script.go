@@ -3,13 +3,13 @@ package world
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
-	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/sandbox/cloud"
 	"github.com/function-machines/function-machines/internal/sandbox/crossplane"
-	"github.com/function-machines/function-machines/internal/sandbox/fleet"
+	"github.com/function-machines/function-machines/internal/sandbox/infra"
 	"github.com/function-machines/function-machines/internal/sandbox/promise"
 	"github.com/function-machines/function-machines/internal/sandbox/scenario"
 )
@@ -123,53 +123,47 @@ func (w *World) settle(step *scenario.Step) bool {
 	if !timeUp && s.Wanting != "" && (s.Obstacle == "" || s.Moving) {
 		return false
 	}
-	w.checker.Rest(s, quiet)
+	w.checker.Rest(s, quiet, w.lastPass.Equal(w.now))
 	w.collectViolations()
 	switch {
 	case s.Wanting == "":
 		w.say(KindSettled, "", cmp.Or(step.Note, "the pool is as requested"))
 	case s.Obstacle != "":
-		w.say(KindSettled, "", fmt.Sprintf("%s (%s)", s.Wanting, cmp.Or(s.Reason, s.Obstacle)))
+		w.say(KindSettled, "", fmt.Sprintf("%s (%s)", s.Wanting, cmp.Or(s.Reason, string(s.Obstacle))))
 	}
 	return true
 }
 
 func (w *World) truth() promise.Truth {
-	return promise.Truth{Now: w.now, Pool: w.pool, Input: w.crossplane.Input, Fleet: w.fleet, Cluster: w.store, Fault: w.lastingFault()}
+	return promise.Truth{
+		Now: w.now, Pool: w.pool, Input: w.crossplane.Input, Fleet: w.fleet, Cluster: w.store, Ledger: w.Ledger(), Classes: w.trueClasses,
+		Halt: w.halt(), NoDrainer: !w.drainer.on,
+		NoSystemNode: slices.ContainsFunc(w.faults, func(d infra.Disturbance) bool { return d.Fault == cloud.NoSystemNode }),
+	}
 }
 
-// lastingFault names a fault that may keep the pool from its request. A dead
-// host or a lagging cache may not.
-func (w *World) lastingFault() string {
+func (w *World) trueClasses() []cloud.Class {
+	classes := w.catalog.Classes()
+	for i, c := range classes {
+		classes[i] = c.WithDefaults()
+		classes[i].Latency = c.Latency.Or(w.scenario.Cloud.Latency).Or(cloud.DefaultLatency())
+	}
+	return classes
+}
+
+// halt names what keeps the function from deciding anything. A lagging cache does not.
+func (w *World) halt() promise.Waiver {
 	switch {
 	case w.crossplane.FunctionDown:
-		return "the function is down"
+		return promise.FunctionDown
 	case w.result.Summary.Wedged:
-		return "Crossplane cannot observe a Node"
+		return promise.Wedged
 	case w.refusal != nil:
-		return "the function refuses the request"
+		return promise.RefusedRequest
 	case len(w.crossplane.Unanswered) > 0:
-		return "requirements go unanswered"
+		return promise.Unanswered
 	case w.scenario.Crossplane.Prunes != "":
-		return "the XRD prunes the status"
-	case !w.drainer.on && w.fleet.Count(func(m *fleet.Machine) bool { return m.Annotations[v1beta1.AnnotationDrainRequested] != "" }) > 0:
-		return "nothing answers an External drain"
-	}
-	for _, d := range w.faults {
-		switch d.Fault {
-		case cloud.DrainBlocked, cloud.DrainFails, cloud.ZoneOutage, cloud.NoSystemNode:
-			return string(d.Fault)
-		default:
-		}
-	}
-	for _, c := range w.catalog.Classes() {
-		faulty := c.Defect != "" || c.State != "" || c.Quota != nil || c.Fail != ""
-		for _, o := range c.Offerings {
-			faulty = faulty || o.Stock != nil || o.Fail != ""
-		}
-		if faulty {
-			return "class " + c.Name + " may not deliver"
-		}
+		return promise.StatusPruned
 	}
 	return ""
 }

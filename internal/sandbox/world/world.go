@@ -307,7 +307,7 @@ func (w *World) reconcile(ctx context.Context) error {
 		w.narratePass(p, pool)
 	}
 	w.survey()
-	w.checker.Pass(p, before, w.fleet)
+	w.checker.Pass(p, before, w.truth())
 	if w.repeatRand.IntN(w.RepeatEvery) == 0 {
 		w.checker.Repeat(ctx, p, w.Function, w.repeatRand)
 	}

@@ -1,0 +1,68 @@
+package promise
+
+// A Waiver names a cause for which a check lets pass what would otherwise break
+// a promise. Each covers only what its cause explains.
+type Waiver string
+
+// These keep the function from deciding anything.
+const (
+	FunctionDown   Waiver = "function-down"
+	Wedged         Waiver = "wedged"
+	RefusedRequest Waiver = "refused-request"
+	Unanswered     Waiver = "unanswered"
+	StatusPruned   Waiver = "status-pruned"
+)
+
+// These excuse the state of one machine.
+const (
+	waiveHeld         Waiver = "held"
+	waiveKept         Waiver = "do-not-repair"
+	waiveCredential   Waiver = "no-credential"
+	waiveProbe        Waiver = "probing"
+	waiveDrainBlocked Waiver = "drain-blocked"
+	waiveDrainNowhere Waiver = "drain-nowhere-to-run"
+	waiveNoDrainer    Waiver = "no-drainer"
+	waiveSilence      Waiver = "network-silence"
+	waiveUnrepaired   Waiver = "repair-off"
+	waiveStopped      Waiver = "operation-stopped"
+)
+
+// These excuse a rollout, a swap or an operation, and never a shortfall.
+const (
+	waivePaused    Waiver = "paused"
+	waiveWindow    Waiver = "window-shut"
+	waiveProtected Waiver = "protected"
+	waiveBudget    Waiver = "budget-spent"
+	waiveHalted    Waiver = "rollout-halted"
+)
+
+// These say why the next machine cannot be bought.
+const (
+	waiveNotSold Waiver = "not-sold"
+	waiveLimit   Waiver = "limit"
+	waiveRoom    Waiver = "no-surge-room"
+	waiveShare   Waiver = "spot-share"
+	waiveSpread  Waiver = "spread-waits"
+	waiveCap     Waiver = "cap"
+	waiveStock   Waiver = "out-of-stock"
+	waiveCooling Waiver = "cooling-down"
+)
+
+// These excuse what a pass did because it could not see the latest state.
+const (
+	waiveWriteEdit       Waiver = "refused-after-edit"
+	waiveWriteMeddled    Waiver = "refused-release-meddled"
+	waiveWriteUnanswered Waiver = "refused-release-unanswered"
+	waiveWriteTimed      Waiver = "refused-release-timed"
+	waiveWriteNode       Waiver = "refused-release-node-changed"
+	waiveWriteFailure    Waiver = "refused-launch-after-failure"
+	waiveWritePhase      Waiver = "refused-launch-phase-changed"
+	waiveUnseenUncordon  Waiver = "uncordon-unseen"
+)
+
+func (c *Checker) waive(w Waiver) {
+	if c.Waivers == nil {
+		c.Waivers = map[string]int{}
+	}
+	c.Waivers[string(w)]++
+}
