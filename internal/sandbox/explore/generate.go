@@ -32,7 +32,7 @@ type generator struct {
 	spot, gpus, byCapacity bool
 	classes                []string
 	sites                  map[string]string
-	blocksDrains           bool
+	timed, blocksDrains    bool
 	sellsSpot, zoneless    bool
 
 	// The classes and the spec with which the history starts.
@@ -56,10 +56,15 @@ func Generate(seed uint32) (*scenario.Scenario, error) {
 
 	trouble := pick(g.dice, g.storm, g.storm, g.storm, g.storm, g.storm, g.rush, g.rush, g.situation, g.situation, g.situation)()
 	maps.DeleteFunc(g.request, func(_ string, v any) bool { o, ok := v.(object); return v == nil || (ok && len(o) == 0) })
+	// The checks time a pool only while Crossplane keeps to its TTL.
+	maxIdle := g.oneOf("2m", "10m", "10m", "10m")
+	if g.timed && g.chance(60) {
+		maxIdle = "1m"
+	}
 	history := object{
 		"name": fmt.Sprint("history-", seed), "seed": seed, "classes": g.catalogue, "pool": g.request,
 		// Under v1 each pass takes several calls.
-		"crossplane": with(object{"maxIdle": g.oneOf("2m", "10m", "10m")}, with(g.some(12, object{"version": scenario.V1}), g.some(25, object{"latency": g.oneOf("3s", "8s")}))),
+		"crossplane": with(object{"maxIdle": maxIdle}, with(g.some(12, object{"version": scenario.V1}), g.some(25, object{"latency": g.oneOf("3s", "8s")}))),
 		"cloud":      object{"offeringTTL": g.oneOf("15m", "3h", "3h", "3h", "24h", "24h"), "latency": g.latency()},
 		"steps":      slices.Concat(list{object{"drainer": true}}, trouble, g.calm()),
 	}

@@ -199,8 +199,8 @@ func (g *generator) pool() object {
 
 // plainPool has a few machines, and no feature but perhaps a spread and spot.
 func (g *generator) plainPool() object {
-	placement := with(g.spread(40), when(g.spot, object{"spot": object{"percent": 50, "fallback": true}}))
-	size := object{"replicas": g.between(2, 5)}
+	placement := with(g.spread(30), when(g.spot, object{"spot": object{"percent": 50, "fallback": true}}))
+	size := object{"replicas": pick(g.dice, 2, 3, 4, 4, 5)}
 	if g.byCapacity {
 		size = object{"capacity": object{"cpu": fmt.Sprint(g.between(16, 40))}}
 	}

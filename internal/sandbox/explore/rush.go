@@ -10,21 +10,21 @@ import (
 // rush holds a steady lag for tens of minutes, and edits the pool more quickly
 // than the caches can follow.
 func (g *generator) rush() list {
-	g.spot, g.byCapacity = g.chance(45), g.chance(35)
-	g.classes = g.classes[:min(len(g.classes), 2)]
+	g.zones, g.spot, g.byCapacity = pick(g.dice, 1, 2, 3, 3), g.chance(50), g.chance(25)
+	g.classes = g.classes[:pick(g.dice, 1, 1, min(len(g.classes), 2))]
 	g.drawClasses()
-	g.request = pick(g.dice, g.plainPool, g.pool, g.everything)()
-	if g.chance(60) {
+	g.request = pick(g.dice, g.plainPool, g.plainPool, g.pool, g.everything, g.everything)()
+	if g.chance(50) {
 		merge(g.request, object{"disruption": object{"maxSurge": g.between(1, 3)}})
 	}
 
 	lag := pick(g.dice, 5, 10, 20, 20, 35, 55, 60)
-	steps := list{object{"after": "5m"}, g.steadyLag(lag)}
-	for range pick(g.dice, 1, 1, 2) {
-		steps = append(steps, pick(g.dice, seesaw, seesaw, pileUp, pileUp, flurry)(g, lag)...)
-		steps = append(steps, object{"after": seconds(g.between(30, 300))})
+	bursts := []func(*generator, int) list{seesaw, seesaw, pileUp, pileUp, pileUp, flurry}
+	steps := slices.Concat(list{object{"after": "5m"}, g.steadyLag(lag)}, pick(g.dice, bursts...)(g, lag))
+	if g.chance(20) {
+		steps = slices.Concat(steps, list{object{"after": seconds(g.between(30, 300))}}, pick(g.dice, bursts...)(g, lag))
 	}
-	return append(steps, object{"after": g.oneOf("8m", "12m", "20m")})
+	return append(steps, object{"after": g.oneOf("10m", "15m", "25m")})
 }
 
 func seconds(n int) string { return fmt.Sprint(n, "s") }
@@ -32,7 +32,7 @@ func seconds(n int) string { return fmt.Sprint(n, "s") }
 // steadyLag lasts until the calm. It is of all kinds, or of some.
 func (g *generator) steadyLag(length int) object {
 	lags := object{}
-	if g.chance(40) {
+	if g.chance(30) {
 		for _, kind := range scenario.Kinds() {
 			lags[kind] = seconds(pick(g.dice, length, length, g.between(5, 60)))
 		}
@@ -47,18 +47,22 @@ func (g *generator) steadyLag(length int) object {
 // after gives a step its wait.
 func after(wait any, step object) object { return with(step, object{"after": wait}) }
 
-// seesaw moves the size up and down, some of the time twice within one lag.
+// seesaw moves the size up and down, at times twice within one lag.
 func seesaw(g *generator, lag int) list {
+	// Where machines differ, two views of a pool disagree on which of them should go.
+	if g.chance(70) {
+		merge(g.request, object{"placement": object{"spread": byZone()}})
+	}
 	var steps list
-	for range g.between(3, 6) {
+	for range g.between(4, 7) {
 		if g.chance(10) {
 			g.byCapacity = !g.byCapacity
 		}
-		size := object{"replicas": g.between(1, 7), "capacity": nil}
+		size := object{"replicas": g.between(1, 9), "capacity": nil}
 		if g.byCapacity {
 			size = object{"replicas": nil, "capacity": object{"cpu": fmt.Sprint(g.between(8, 48))}}
 		}
-		steps = append(steps, after(seconds(g.between(1, 2*lag)), object{"edit": size}))
+		steps = append(steps, after(seconds(g.between(1, max(2*lag, 60))), object{"edit": size}))
 	}
 	return steps
 }
@@ -71,7 +75,7 @@ func pileUp(g *generator, lag int) list {
 		rollout = g.relabel()
 	}
 	steps := list{rollout, after(seconds(pick(g.dice, 0, 0, g.IntN(3*lag))), g.reboot(g.between(1, 2)))}
-	for range g.between(0, 2) {
+	for range pick(g.dice, 0, 1, 1, 2) {
 		steps = append(steps, after(seconds(g.between(1, 360)), pick(g.dice, resize, resize, annotate)(g)))
 	}
 	return steps

@@ -13,6 +13,7 @@ import (
 // the rest is in stock.
 func soldOut(g *generator) list {
 	families, sizes := pick(g.dice, 1, 2, 2, 3, 8), pick(g.dice, 1, 1, 2)
+	g.timed = true
 	var gone func(ware) bool
 	switch g.IntN(7) {
 	case 0, 1, 2:
@@ -61,10 +62,8 @@ func badImage(g *generator) list {
 
 // noRoomToRoll outdates a pool that fills its quota, stock, cap or limit, or nearly.
 func noRoomToRoll(g *generator) list {
+	g.zones = pick(g.dice, 1, 2, 3, 3)
 	each := g.between(1, 3)
-	if g.zones == 3 {
-		each = min(each, 2)
-	}
 	size, cost := each*g.zones, 0
 	placement := object{"spread": byZone()}
 	// The first zone is the cheapest by far, so that a tight cap tempts the pool there.
@@ -74,6 +73,7 @@ func noRoomToRoll(g *generator) list {
 		return object{"price": money(price(w))}
 	})
 	var tighten object
+	maxUnavailable := pick(g.dice, 0, 1, 1, 1, 2)
 	switch g.IntN(6) {
 	case 0, 1:
 		tighten = object{"class": object{"name": g.classes[0], "quota": size}}
@@ -82,9 +82,13 @@ func noRoomToRoll(g *generator) list {
 	case 3:
 		tighten = object{"editInput": object{"limits": object{"maxReplicas": size}}}
 	default:
-		tighten = object{"edit": object{"placement": object{"maxHourlyCost": usd(cost + pick(g.dice, 0, 30, 35, 60))}}}
+		headroom := pick(g.dice, 0, 30, 60, 60, 70)
+		if headroom >= 60 {
+			maxUnavailable = g.IntN(2)
+		}
+		tighten = object{"edit": object{"placement": object{"maxHourlyCost": usd(cost + headroom)}}}
 	}
-	g.ask(size, object{"placement": placement, "disruption": object{"maxUnavailable": pick(g.dice, 0, 1, 1, 1, 2)}})
+	g.ask(size, object{"placement": placement, "disruption": object{"maxUnavailable": maxUnavailable}})
 	return list{tighten, settled(), g.outdate(), object{"after": "30m"}}
 }
 
@@ -119,7 +123,7 @@ func preferredClass(g *generator) list {
 // spotReturns puts a pool on fallback machines, and then sells spot again to a
 // pool that has no surge, is at its cap, or keeps losing hosts.
 func spotReturns(g *generator) list {
-	g.spot, g.zones = true, g.between(1, 2)
+	g.spot, g.timed, g.zones = true, true, g.between(1, 2)
 	g.sell(1, 1, nil)
 	size := g.between(2, 5)
 	g.ask(size, object{"placement": object{"spot": allSpot()}})
@@ -130,7 +134,7 @@ func spotReturns(g *generator) list {
 	case 1:
 		merge(g.request, object{"disruption": object{"maxUnavailable": g.between(1, 2)}, "placement": object{"maxHourlyCost": usd(36 * g.between(1, size))}})
 	case 2:
-		for range g.between(3, 6) {
+		for range g.between(4, 7) {
 			evictions = append(evictions, after(g.oneOf("6m", "12m"), g.strike(object{"spot": true, "phase": "Ready", "any": 0}, cloud.Evicted)))
 		}
 	}

@@ -12,7 +12,7 @@ import (
 // crowd is the size of a pool. A few are past the number of drains that run at
 // once; more of those would take most of a soak's time.
 func (g *generator) crowd() int {
-	if g.chance(8) {
+	if g.chance(12) {
 		return g.between(22, 26)
 	}
 	return g.between(3, 6)
@@ -143,7 +143,7 @@ func silence(g *generator) list {
 	if g.spot {
 		placement["spot"] = object{"percent": 34, "fallback": true}
 	}
-	g.ask(g.zones*pick(g.dice, 2, 2, 3), object{"placement": placement})
+	g.ask(g.zones*pick(g.dice, 2, 2, 3, 4), object{"placement": placement})
 	fault := g.lasting(cloud.ZoneOutage, object{"zone": zones[0]})
 	if g.chance(40) {
 		fault = g.lasting(cloud.Dead, object{})
@@ -156,5 +156,6 @@ func silence(g *generator) list {
 	if g.chance(50) {
 		return list{settled(), with(fault, object{"for": g.oneOf("15m", "45m")}), object{"after": "50m"}}
 	}
+	g.timed = true
 	return list{settled(), fault, object{"after": "2h"}}
 }
