@@ -12,7 +12,7 @@ import (
 type Cordon struct {
 	// Cordoned is set while the Node is cordoned by a drain of the pool's.
 	Cordoned bool
-	// Uncordoned is when the Node was uncordoned, until it is cordoned again.
+	// Uncordoned is when the Node was uncordoned, until it is cordoned again or deleted.
 	// UncordonedByPool says that a Job of the pool's did it, or that the pool had
 	// withdrawn its request for an External drain.
 	Uncordoned       time.Time
@@ -39,6 +39,9 @@ func (m *Machine) noteCordon(was *Machine, now time.Time) {
 	case !was.marked(v1beta1.AnnotationDrained):
 		m.Answered = requested || !m.Staying()
 	}
+	if m.Node == nil {
+		m.Uncordoned, m.UncordonedByPool = time.Time{}, false
+	}
 	if m.unschedulable() == was.unschedulable() {
 		return
 	}
@@ -50,7 +53,7 @@ func (m *Machine) noteCordon(was *Machine, now time.Time) {
 	}
 	if m.Node != nil && m.Node.UID == was.Node.UID {
 		uncordons := func(j *api.Job) bool { return !Drains(j) && Running(j) }
-		withdrawn := m.Cordoned && !requested && m.marked(v1beta1.AnnotationDrained)
+		withdrawn := m.Cordoned && !requested && was.marked(v1beta1.AnnotationDrained)
 		m.Uncordoned, m.UncordonedByPool = now, withdrawn || slices.ContainsFunc(slices.Concat(was.Jobs, m.Jobs), uncordons)
 		m.Answered = false
 	}

@@ -53,9 +53,15 @@ func (o *oracle) overpaying() (found want) {
 			continue
 		}
 		price, currency := o.price(m)
+		best := better[max(slices.IndexFunc(better, func(g *good) bool { return !g.dry() }), 0)]
 		found = want{
-			text:    fmt.Sprintf("%s stays on a machine of %s %s an hour, where the rules call for %s/%s at %s", m.Name, price, currency, better[0].key.class, better[0].Name, better[0].price),
+			text: fmt.Sprintf("%s stays on a machine of %s %s an hour, where the rules call for %s/%s at %s",
+				m.Name, price, currency, best.key.class, best.Name, best.price),
 			promise: Enough, rule: "dear", optional: true,
+		}
+		if o.truth.PricesMove && o.now.Sub(o.history.upsets.edited) < swapPatience {
+			found.waiver = waivePrices
+			break
 		}
 		if found.waiver = o.gate(m); found.waiver == "" && o.covers(supply, nil) {
 			found.waiver = o.replacing(m, better, nil)

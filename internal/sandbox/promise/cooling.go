@@ -23,10 +23,15 @@ type streak struct {
 	// met a spent quota. Other is set by any other failure.
 	timeouts, quota int
 	other           bool
+	// evictions counts lost spot hosts, which a new one being ready does not disprove.
+	evictions int
 }
 
 // until allows two lags more, in which a stale pass may start the wait again.
 func (s *streak) until() time.Time {
+	if s.evictions > 1 {
+		return s.last.Add(longestCooldown + 2*crossplane.MaxLag)
+	}
 	return s.last.Add(min(firstCooldown<<min(s.failures-1, 6), longestCooldown) + 2*crossplane.MaxLag)
 }
 
@@ -75,6 +80,8 @@ func (c *cooling) add(key offeringKey, why string, now time.Time) {
 		s.timeouts++
 	case api.QuotaExceeded:
 		s.quota, c.quotaMet = s.quota+1, true
+	case evicted:
+		s.evictions, s.other = s.evictions+1, true
 	default:
 		s.other = true
 	}
@@ -87,6 +94,7 @@ func (c *cooling) add(key offeringKey, why string, now time.Time) {
 const (
 	neverReady = "never ready"
 	lostHost   = "lost"
+	evicted    = "evicted"
 )
 
 // failure says how the pass saw the machine fail, or "".
@@ -100,21 +108,12 @@ func (c *Checker) failure(v *view, m *machine) string {
 		return lostHost
 	case m.Staying() && !c.kept(v, m):
 		return ""
-	case c.timedOut(v, m) && !v.looksReady(m) && m.Spec.Lifecycle == m.seen.Spec.Lifecycle && !c.judged(m):
+	case m.Cause == causeTimeout || (m.Staying() && !m.WasReady):
 		return neverReady
-	case m.Cause == causeTimeout:
-		return neverReady
-	case m.spot() && m.WasReady && m.silent() && m.seen.Spec.Lifecycle == api.LifecycleActive:
-		return lostHost
+	case m.spot() && m.WasReady && m.silent() && m.was != nil && m.was.Staying() && m.seen.Spec.Lifecycle == api.LifecycleActive:
+		return evicted
 	}
 	return ""
-}
-
-// judged reports whether the machine began to leave before this pass, or left
-// after it had been at work.
-func (c *Checker) judged(m *machine) bool {
-	_, ready := c.firstReady[m.UID]
-	return ready || (m.was != nil && !m.was.Staying())
 }
 
 // noteFailures cools what each failure is truly evidence about: its offering, its
@@ -126,7 +125,7 @@ func (c *Checker) noteFailures(v *view, truth Truth) {
 		key := offeringKey{m.Spec.ClassRef.Name, m.Annotations[v1beta1.AnnotationOffering]}
 		if c.firstReady[m.UID].Equal(v.now) {
 			for _, key := range []offeringKey{key, {class: key.class}} {
-				if s := c.cooling.streaks[key]; s != nil && m.CreationTimestamp.After(s.last) {
+				if s := c.cooling.streaks[key]; s != nil && m.CreationTimestamp.After(s.last) && (s.evictions == 0 || v.now.Sub(s.last) > 24*time.Hour) {
 					delete(c.cooling.streaks, key)
 				}
 			}
@@ -145,6 +144,9 @@ func (c *Checker) noteFailures(v *view, truth Truth) {
 		}
 		if why == neverReady || why == api.AuthFailed || why == api.InvalidRequest {
 			c.cooling.add(offeringKey{class: key.class}, why, v.now)
+			continue
+		}
+		if why == evicted {
 			continue
 		}
 		if o == nil {

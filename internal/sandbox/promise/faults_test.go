@@ -1,7 +1,9 @@
 package promise_test
 
 import (
+	"cmp"
 	"context"
+	"maps"
 	"strconv"
 	"strings"
 	"testing"
@@ -15,7 +17,9 @@ import (
 
 	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/compose"
+	"github.com/function-machines/function-machines/internal/sandbox/api"
 	"github.com/function-machines/function-machines/internal/sandbox/crossplane"
+	"github.com/function-machines/function-machines/internal/sandbox/scenario"
 	"github.com/function-machines/function-machines/internal/sandbox/tree"
 )
 
@@ -86,18 +90,140 @@ func takingNoSizeFor(replicas float64) func(*request) {
 	}
 }
 
-func overlooksProtection(req *request) {
-	hide := func(r *fnv1.Resource) {
-		r.Resource = tree.With(r.GetResource(), nil, "metadata", "annotations", v1beta1.AnnotationDoNotDisrupt)
-	}
-	for _, r := range req.GetObserved().GetResources() {
-		hide(r)
-	}
-	for _, answer := range req.GetRequiredResources() {
-		for _, r := range answer.GetItems() {
-			hide(r)
+// editingObjects changes each object of a request, observed or required.
+func editingObjects(edit func(*structpb.Struct) *structpb.Struct) func(*request) {
+	return func(req *request) {
+		for _, r := range req.GetObserved().GetResources() {
+			r.Resource = edit(r.GetResource())
+		}
+		for _, answer := range req.GetRequiredResources() {
+			for _, r := range answer.GetItems() {
+				r.Resource = edit(r.GetResource())
+			}
 		}
 	}
+}
+
+func overlooking(annotation string) func(*request) {
+	return editingObjects(func(o *structpb.Struct) *structpb.Struct {
+		return tree.With(o, nil, "metadata", "annotations", v1beta1.Group+"/"+annotation)
+	})
+}
+
+// annotating sees an annotation on one machine, which nobody set.
+func annotating(annotation string, machine int) func(*request) {
+	return editingObjects(func(o *structpb.Struct) *structpb.Struct {
+		if tree.Text(o, "kind") != "MachineAllocation" || tree.Text(o, "metadata", "labels", v1beta1.LabelMachine) != strconv.Itoa(machine) {
+			return o
+		}
+		return tree.With(o, structpb.NewStringValue("true"), "metadata", "annotations", v1beta1.Group+"/"+annotation)
+	})
+}
+
+func seeingNodes(value bool, path ...string) func(*request) {
+	return editingObjects(func(o *structpb.Struct) *structpb.Struct {
+		if tree.Text(o, "kind") != "Node" {
+			return o
+		}
+		return tree.With(o, structpb.NewBoolValue(value), path...)
+	})
+}
+
+// ownsEveryNode sees each Node with the providerID that its name first had.
+func ownsEveryNode() crossplane.Function {
+	first := map[string]*structpb.Value{}
+	return misreading(editingObjects(func(o *structpb.Struct) *structpb.Struct {
+		if tree.Text(o, "kind") != "Node" {
+			return o
+		}
+		name := tree.Text(o, "metadata", "name")
+		first[name] = cmp.Or(first[name], tree.Get(o, "spec", "providerID"))
+		return tree.With(o, first[name], "spec", "providerID")
+	}))
+}
+
+func minute(req *request) int {
+	now, _ := time.Parse(time.RFC3339, tree.Text(req.GetContext(), v1beta1.ContextKeyNow))
+	return int(now.Sub(scenario.DefaultStart).Minutes())
+}
+
+// only is faulty for the requests that pass the test, and otherwise sound.
+func only(test func(*request) bool, faulty crossplane.Function) crossplane.Function {
+	return func(ctx context.Context, req *request) (*response, error) {
+		if test(req) {
+			return faulty(ctx, req)
+		}
+		return sound(ctx, req)
+	}
+}
+
+func after(minutes int, faulty crossplane.Function) crossplane.Function {
+	return only(func(req *request) bool { return minute(req) >= minutes }, faulty)
+}
+
+func before(minutes int, faulty crossplane.Function) crossplane.Function {
+	return only(func(req *request) bool { return minute(req) < minutes }, faulty)
+}
+
+func atSize(replicas float64, faulty crossplane.Function) crossplane.Function {
+	return only(func(req *request) bool {
+		return tree.Get(req.GetObserved().GetComposite().GetResource(), "spec", "replicas").GetNumberValue() == replicas
+	}, faulty)
+}
+
+func blaming(reason string) func(*request, *response) {
+	return func(_ *request, rsp *response) {
+		for _, c := range rsp.GetConditions() {
+			if c.GetType() == v1beta1.ConditionCapacityAvailable && c.GetStatus() == fnv1.Status_STATUS_CONDITION_FALSE {
+				c.Reason = reason
+			}
+		}
+	}
+}
+
+func marksWithoutDraining(_ *request, rsp *response) {
+	maps.DeleteFunc(rsp.GetDesired().GetResources(), func(_ string, r *fnv1.Resource) bool { return tree.Text(r.GetResource(), "kind") == "Job" })
+}
+
+func withdrawsOnRelease(_ *request, rsp *response) {
+	for _, r := range rsp.GetDesired().GetResources() {
+		if tree.Text(r.GetResource(), "spec", "lifecycle") == "Released" {
+			r.Resource = tree.With(r.GetResource(), nil, "metadata", "annotations", v1beta1.AnnotationDrainRequested)
+		}
+	}
+}
+
+// rebootsWhenSilent leaves the function no repair of its own, and reboots each
+// Node that has been silent for eleven minutes.
+func rebootsWhenSilent() crossplane.Function {
+	return func(ctx context.Context, req *request) (*response, error) {
+		req = proto.CloneOf(req)
+		xr := req.GetObserved().GetComposite()
+		xr.Resource = tree.With(xr.GetResource(), structpb.NewListValue(&structpb.ListValue{}), "spec", "repair", "conditions")
+		rsp, err := sound(ctx, req)
+		rsp = proto.CloneOf(rsp)
+		editingObjects(func(o *structpb.Struct) *structpb.Struct {
+			for _, c := range tree.Items(o, "status", "conditions") {
+				since, _ := time.Parse(time.RFC3339, tree.Text(c.GetStructValue(), "lastTransitionTime"))
+				began := int(since.Sub(scenario.DefaultStart).Minutes())
+				if tree.Text(o, "kind") == "Node" && tree.Text(c.GetStructValue(), "status") == "Unknown" && minute(req) > began+11 {
+					name := tree.Text(o, "metadata", "name") + "-" + strconv.Itoa(began)
+					rsp.Desired.Resources[name] = &fnv1.Resource{Resource: hardReboot(name, o)}
+				}
+			}
+			return o
+		})(req)
+		return rsp, err
+	}
+}
+
+func hardReboot(name string, node *structpb.Struct) *structpb.Struct {
+	o := tree.Texts("apiVersion", api.KindOperation.APIVersion(), "kind", "MachineOperation").GetStructValue()
+	o = tree.With(o, structpb.NewStringValue(name), "metadata", "name")
+	for _, label := range []string{v1beta1.LabelPool, v1beta1.LabelMachine} {
+		o = tree.With(o, tree.Get(node, "metadata", "labels", label), "metadata", "labels", label)
+	}
+	return tree.With(o, tree.Texts("machineRef", tree.Text(node, "metadata", "name"), "operationKind", "HostHardReboot"), "spec")
 }
 
 func asksTwice(_ *request, rsp *response) {
@@ -138,13 +264,7 @@ func dropsSpreadAtTwo(req *request) {
 // An entry that is there from the start would find no machine to run on.
 func operatingAtFour(t *testing.T, entry string) crossplane.Function {
 	t.Helper()
-	faulty := assuming(t, "operations: ["+entry+"]")
-	return func(ctx context.Context, req *request) (*response, error) {
-		if tree.Get(req.GetObserved().GetComposite().GetResource(), "spec", "replicas").GetNumberValue() == 4 {
-			return faulty(ctx, req)
-		}
-		return sound(ctx, req)
-	}
+	return atSize(4, assuming(t, "operations: ["+entry+"]"))
 }
 
 // remakesOperations drops an operation once it is complete, and then desires it

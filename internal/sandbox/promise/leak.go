@@ -77,11 +77,12 @@ func (c *Checker) checkReleases(v *view) {
 		waited := v.pass.At.Sub(m.Leaving) + time.Second // The function is told whole seconds.
 		switch {
 		case m.Host == nil:
-		case m.Host.Drained:
-			c.relied[m.UID] = v.drain.Mode != v1beta1.DrainModeNone && !m.UncordonedByPool
+		case m.Host.Drained && m.Uncordoned.IsZero():
+			c.relied[m.UID] = v.drain.Mode != v1beta1.DrainModeNone
 		case m.node == nil && m.seen != nil && m.seen.Status.NodeRef == nil: // It never registered.
 		case m.node == nil && m.remade: // Nor has it, as far as the pass can see.
 		case m.Node == nil && slices.ContainsFunc(m.Jobs, drained): // It was deleted during a drain, which then ended.
+		case m.stranger != nil: // Its own Node is gone, and cannot come back.
 		case v.drain.Mode == v1beta1.DrainModeNone:
 		case v.drain.Mode == v1beta1.DrainModeExternal && m.was.Answered:
 		case v.drain.ForceAfter != "" && waited >= duration(v.drain.ForceAfter, 0):

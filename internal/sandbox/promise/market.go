@@ -27,7 +27,8 @@ type good struct {
 	// refused is set when each launch fails, and barren when each gives a host that
 	// is not ready in time, which takes far longer to find out.
 	refused, barren bool
-	latency         cloud.Latency
+	// life is how long its hosts last, if they are all evicted.
+	life time.Duration
 }
 
 type offeringKey struct{ class, name string }
@@ -69,8 +70,8 @@ func (o *oracle) market() []*good {
 			g.stock, g.quota = or(sold.Stock, unlimited)-running[g.key], or(class.Quota, unlimited)-running[offeringKey{class: class.Name}]
 			fate := cmp.Or(sold.Fail, class.Fail)
 			g.refused = sold.Unavailable || class.State != "" || o.truth.Ledger.Outages[sold.Zone] || slices.Contains(api.FailureReasons(), fate)
-			g.latency = class.Latency
-			g.barren = !g.refused && (holdsAtLaunch(fate) || o.spoils(class.Defect) || o.timeToReady(g.latency) >= o.readyTimeout())
+			g.life = sold.EvictAfter.Duration
+			g.barren = !g.refused && (holdsAtLaunch(fate) || o.spoils(class.Defect) || o.timeToReady(class.Latency) >= o.readyTimeout())
 		}
 		o.goods = append(o.goods, g)
 	}

@@ -81,6 +81,7 @@ func (o *oracle) ailment(m *machine) want {
 	case sick && m.Staying():
 		w.waiver = o.cutOff(m)
 	}
+	w.optional = w.waiver == waiveProbe
 	return w
 }
 
@@ -98,8 +99,10 @@ func (o *oracle) draining(m *machine) Waiver {
 	switch {
 	case forced || m.Host == nil:
 		return ""
-	case o.truth.NoDrainer && m.Annotations[v1beta1.AnnotationDrainRequested] != "" && (!m.Answered || !m.flagged(v1beta1.AnnotationDrained)):
+	case o.truth.NoDrainer && m.Annotations[v1beta1.AnnotationDrainRequested] != "" && !m.Answered:
 		return waiveNoDrainer
+	case m.Annotations[v1beta1.AnnotationDrainRequested] != "" && !m.Uncordoned.IsZero() && !m.UncordonedByPool:
+		return waiveUndone
 	case len(m.Jobs) == 0:
 		return ""
 	case m.Host.Has(cloud.DrainBlocked) || m.Host.Has(cloud.DrainFails):

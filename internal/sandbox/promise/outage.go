@@ -36,7 +36,7 @@ func (c *Checker) checkRemovals(v *view) {
 		up := !m.was.Operated && v.looksReady(m) && !c.unproven(v, m)
 		gate := v.open(v.now) && !m.protected()
 		switch {
-		case m.flagged(v1beta1.AnnotationDoNotRepair) && c.ailing(m) && !v.looksReady(m) && !c.askedLeave[m.UID] && !v.due(m) &&
+		case m.flagged(v1beta1.AnnotationDoNotRepair) && m.WasReady && c.ailing(m) && c.sickness[m.UID].last.Equal(v.now) && !c.askedLeave[m.UID] && !v.due(m) &&
 			(m.Cause != causeScaleDown || !v.covers(staying, nil)):
 			c.failf(NoOutage, "kept", "%s began to leave (%s), although it is broken and annotated do-not-repair", m.Name, m.Cause)
 		case c.repairable(v, m):
@@ -103,7 +103,8 @@ func (c *Checker) checkPause(v *view, m *machine, staying []*machine) {
 	if !plain || !or(v.disruption.Paused, false) || !v.outdated(m) || m.flagged(v1beta1.AnnotationReplace) || m.flagged(v1beta1.AnnotationRemoveFirst) || c.cordoned(v, m) {
 		return
 	}
-	if slices.ContainsFunc(staying, func(other *machine) bool {
+	older := slices.DeleteFunc(slices.Clone(staying), func(other *machine) bool { return c.pause.grown[other.UID] })
+	if !v.covers(older, nil) && slices.ContainsFunc(staying, func(other *machine) bool {
 		return c.pause.grown[other.UID] && other.seen != nil && !lost(other.seen) && !v.outdated(other) && !other.protected()
 	}) {
 		c.failf(NoOutage, "paused", "%s began to leave (%s) before the machines that growth added, which advances a paused rollout", m.Name, m.Cause)

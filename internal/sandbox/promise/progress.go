@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/sandbox/api"
@@ -27,6 +28,8 @@ type Standing struct {
 	wants []want
 	// first is the want that Wanting describes.
 	first want
+	// busy says why the pool may never be found at rest.
+	busy Waiver
 	// untrue is a condition whose reason the truth contradicts.
 	untrue string
 }
@@ -45,6 +48,7 @@ func (c *Checker) Standing(t Truth) Standing {
 	}
 	s.first = s.wants[max(slices.IndexFunc(s.wants, func(w want) bool { return w.waiver == "" }), 0)]
 	s.Wanting, s.Obstacle = s.first.text, s.first.waiver
+	s.busy = o.busy()
 	s.Moving = slices.Contains(waivers(s.wants), waiveCooling) ||
 		slices.ContainsFunc(o.all, func(m *machine) bool { return m.Phase != fleet.Ready && m.Phase != fleet.Held && !c.kept(o.view, m) })
 
@@ -68,9 +72,11 @@ func (c *Checker) Standing(t Truth) Standing {
 func (c *Checker) Rest(s Standing, quiet, fresh bool) {
 	switch {
 	case s.Wanting == "":
+	case s.Obstacle == "" && s.busy != "":
+		c.waive(s.busy)
 	case s.Obstacle == "":
 		c.failf(cmp.Or(s.first.promise, Progress), cmp.Or(s.first.rule, "stuck"), "nothing stands in the way, but %s", s.Wanting)
-	case quiet && s.Reason == "" && !s.first.optional:
+	case quiet && s.Reason == "" && slices.ContainsFunc(s.wants, func(w want) bool { return !w.optional }):
 		c.failf(Progress, "silent", "%s, and no condition says why", s.Wanting)
 	case quiet && fresh && s.untrue != "":
 		c.failf(Progress, "untrue", "%s, and the pool says %s, which is not so", s.Wanting, s.untrue)
@@ -81,10 +87,48 @@ func (c *Checker) Rest(s Standing, quiet, fresh bool) {
 	}
 }
 
+// departures say when a working machine last began to leave: for any cause, for
+// its age, and because its offering's hosts are short-lived.
+type departures struct{ any, aged, evicted time.Time }
+
+func (d *departures) note(v *view) {
+	for _, m := range v.all {
+		if m.was == nil || !m.was.Staying() || m.Staying() || !m.WasReady {
+			continue
+		}
+		d.any = v.now
+		if v.aged(m, 9) {
+			d.aged = v.now
+		}
+		if !m.Host.EvictAt.IsZero() && !m.Host.Evicted.IsZero() {
+			d.evicted = v.now
+		}
+	}
+}
+
+// busy names a source of new work that has not dried up, provided that the pool
+// has been keeping up with it.
+func (o *oracle) busy() Waiver {
+	left := o.history.departures
+	switch {
+	case o.disruption.MaxAge != "" && o.now.Sub(left.aged) < min(duration(o.disruption.MaxAge, 0), longestCooldown):
+		return waiveAgeing
+	case slices.ContainsFunc(o.market(), func(g *good) bool { return g.life > 0 && o.now.Sub(left.evicted) < g.life+time.Hour }):
+		return waiveEvicted
+	case o.truth.PricesMove && o.placement.Consolidation != nil && o.now.Sub(left.any) < time.Hour:
+		return waivePrices
+	case len(o.windows) > 0 && o.now.Sub(left.any) < time.Hour:
+		return waiveOpenings
+	}
+	return ""
+}
+
 // contradicts reports whether the obstacle that a condition's reason names is
 // absent. It knows the reasons that name one obstacle.
 func (o *oracle) contradicts(reason string) bool {
 	billed := o.where((*machine).Billed)
+	// While launches fail, a cap or a limit may be the obstacle that comes next.
+	failing := o.history.cooling.wary(o.now)
 	switch reason {
 	case "Paused":
 		return !or(o.disruption.Paused, false)
@@ -95,9 +139,9 @@ func (o *oracle) contradicts(reason string) bool {
 	case "DoNotDisrupt":
 		return !slices.ContainsFunc(o.all, (*machine).protected)
 	case "CostCapReached", "CostCapExceeded", "NoUsablePrice":
-		return !o.capped(billed)
+		return !o.capped(billed) && (len(o.caps) == 0 || !failing)
 	case "LimitReached":
-		return len(billed) < int(or(o.limits.MaxReplicas, maxReplicas))
+		return len(billed) < int(or(o.limits.MaxReplicas, maxReplicas)) && (o.limits.MaxReplicas == nil || !failing)
 	case "AwaitingRoom":
 		return !slices.ContainsFunc(billed, func(m *machine) bool { return !o.supplies(m) })
 	case "SpreadUnsatisfiable":

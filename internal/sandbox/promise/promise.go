@@ -77,10 +77,11 @@ type Checker struct {
 	askedReboot, askedLeave map[types.UID]bool
 	pause                   pause
 
-	clock   clock
-	watches watches
-	waste   waste
-	cooling cooling
+	departures departures
+	clock      clock
+	watches    watches
+	waste      waste
+	cooling    cooling
 	// failed holds the machines whose failure cooling has counted, and cutOff those
 	// of a lost zone.
 	failed, cutOff map[types.UID]bool
@@ -143,6 +144,7 @@ func (c *Checker) Pass(p *crossplane.Pass, before *fleet.Fleet, t Truth) {
 	v := c.view(p, before, t.Fleet)
 	c.noteSickness(v)
 	c.notePause(v)
+	c.departures.note(v)
 	if t.Pool != nil {
 		c.noteFailures(v, t)
 		c.checkEnough(v, t)

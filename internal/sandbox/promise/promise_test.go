@@ -99,7 +99,7 @@ func TestChecksCanFail(t *testing.T) {
 		},
 		"RemovesAProtectedMachine": {
 			steps:  `{annotate: {machines: [2], with: do-not-disrupt}}, {scale: 1}`,
-			faulty: misreading(overlooksProtection), promise: promise.NoOutage, rule: "protected",
+			faulty: misreading(overlooking("do-not-disrupt")), promise: promise.NoOutage, rule: "protected",
 		},
 		"ReplacesBeforeTheTolerance": {
 			steps:  `{break: {fault: Hung, first: 1}}`,

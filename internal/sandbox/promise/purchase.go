@@ -250,7 +250,8 @@ func (o *oracle) gate(m *machine) Waiver {
 	switch {
 	case or(o.disruption.Paused, false):
 		return waivePaused
-	case !o.open(o.now):
+	case !o.open(o.now) || !o.open(o.history.clock.last.Add(-batchWait-2*crossplane.MaxLag)):
+		// A window that has only just opened has given the pool no chance yet.
 		return waiveWindow
 	case m != nil && m.protected():
 		return waiveProtected
@@ -262,20 +263,22 @@ func (o *oracle) gate(m *machine) Waiver {
 // goods, either by launching first or, within maxUnavailable, by releasing first.
 func (o *oracle) replacing(m *machine, goods []*good, spreads []v1beta1.Spread) Waiver {
 	rest, billed := without(o.where(o.supplies), m), o.where((*machine).Billed)
-	why := Waiver("")
-	if b := o.basket(rest, billed, spreads); !b.full() {
-		_, why = b.fill(goods)
-	}
+	b := o.basket(rest, billed, spreads)
+	_, why := b.fill(goods)
 	if why != "" && o.covers(without(o.where(o.inService), m), o.dip) {
-		b := o.basket(rest, without(billed, m), spreads)
+		b = o.basket(rest, without(billed, m), spreads)
 		b.releaseFirst = true
 		_, why = b.fill(goods)
 		return why
 	}
-	// The machine goes only once the size is ready without it, less maxUnavailable.
-	down := slices.DeleteFunc(rest, o.available)
-	if why == "" && o.available(m) && len(down) > 0 && !o.covers(o.where(o.inService), o.dip) {
-		return waiveBudget
+	if why != "" || !o.available(m) {
+		return why
 	}
-	return why
+	// The machine goes once the size is ready without it, or within maxUnavailable.
+	bought := func(name string) int64 { return b.supply[name] - o.sum(rest, name) }
+	if o.covers(without(o.where(o.available), m), func(name string) int64 { return -bought(name) }) ||
+		o.covers(without(o.where(o.inService), m), func(name string) int64 { return o.dip(name) - bought(name) }) {
+		return ""
+	}
+	return waiveBudget
 }

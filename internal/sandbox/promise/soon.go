@@ -157,15 +157,17 @@ func (c *Checker) checkEnough(v *view, t Truth) {
 }
 
 func (c *Checker) checkShortfall(o *oracle) {
+	if o.size == nil {
+		return
+	}
 	var supply, billed []*machine
 	var extra time.Duration
 	for _, m := range o.where((*machine).Billed) {
 		switch {
-		case o.size == nil:
 		case o.zoneLost(m) || (c.cutOff[m.UID] && !m.Staying()):
 			// It is drained for five minutes, and released, before there is room.
 			c.cutOff[m.UID], extra = true, 2*(deadDrain+batchWait+reaction)
-		case o.worked(m) && o.supplies(m):
+		case o.worked(m) && (o.supplies(m) || o.undecided(m)):
 			supply, billed = append(supply, m), append(billed, m)
 		case m.Node != nil && !m.Staying(), o.worked(m), m.Hold() != "", c.kept(o.view, m), o.unreachable(m):
 			billed = append(billed, m)
@@ -182,6 +184,14 @@ func (c *Checker) checkShortfall(o *oracle) {
 	if s := &c.watches.short; s.overdue(c.clock.elapsed, timeToCapacity(o.effort(missing))+extra) {
 		c.failf(Enough, "slow", "for %s the pool could have bought what it lacks, and is still short by %d", s.allowed, missing)
 	}
+}
+
+// undecided reports whether repair may still be waiting, for a tolerance, the
+// brake or the network, before it gives a machine up to do-not-repair.
+func (o *oracle) undecided(m *machine) bool {
+	s := o.history.sickness[m.UID]
+	return s != nil && o.history.kept(o.view, m) && !lost(m.seen) && (!s.healthy.IsZero() || o.now.Sub(s.stretch) < o.longestTolerance() ||
+		slices.ContainsFunc(o.all, func(other *machine) bool { return other != m && other.Staying() && o.history.ailing(other) }))
 }
 
 // doomed reports whether a machine on its way will not be ready, for a reason that

@@ -29,6 +29,8 @@ type Truth struct {
 	// NoDrainer is set while nothing answers External drains, and NoSystemNode
 	// while drain pods have only the pool's Nodes to run on.
 	NoDrainer, NoSystemNode bool
+	// PricesMove is set while prices keep changing by themselves.
+	PricesMove bool
 }
 
 // An oracle judges a pool by the truth. It reads the checker and changes nothing.

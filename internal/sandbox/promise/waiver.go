@@ -22,6 +22,7 @@ const (
 	waiveDrainBlocked Waiver = "drain-blocked"
 	waiveDrainNowhere Waiver = "drain-nowhere-to-run"
 	waiveNoDrainer    Waiver = "no-drainer"
+	waiveUndone       Waiver = "external-drain-undone"
 	waiveSilence      Waiver = "network-silence"
 	waiveUnrepaired   Waiver = "repair-off"
 	waiveStopped      Waiver = "operation-stopped"
@@ -34,6 +35,14 @@ const (
 	waiveProtected Waiver = "protected"
 	waiveBudget    Waiver = "budget-spent"
 	waiveHalted    Waiver = "rollout-halted"
+)
+
+// These excuse a pool that is caught at work, because new work keeps coming.
+const (
+	waiveAgeing   Waiver = "busy-with-max-age"
+	waiveEvicted  Waiver = "busy-with-evictions"
+	waivePrices   Waiver = "busy-with-prices"
+	waiveOpenings Waiver = "busy-between-windows"
 )
 
 // These say why the next machine cannot be bought.

@@ -137,7 +137,7 @@ func (w *World) settle(step *scenario.Step) bool {
 func (w *World) truth() promise.Truth {
 	return promise.Truth{
 		Now: w.now, Pool: w.pool, Input: w.crossplane.Input, Fleet: w.fleet, Cluster: w.store, Ledger: w.Ledger(), Classes: w.trueClasses,
-		Halt: w.halt(), NoDrainer: !w.drainer.on,
+		Halt: w.halt(), NoDrainer: !w.drainer.on, PricesMove: w.noise != nil && w.noise.Percent > 0,
 		NoSystemNode: slices.ContainsFunc(w.faults, func(d infra.Disturbance) bool { return d.Fault == cloud.NoSystemNode }),
 	}
 }
