@@ -32,8 +32,11 @@ type generator struct {
 	spot, gpus, byCapacity bool
 	classes                []string
 	sites                  map[string]string
-	timed, blocksDrains    bool
 	sellsSpot, zoneless    bool
+
+	// timed is set where the checks are to time the pool, and blocksDrains once
+	// a fault may keep a drain from finishing.
+	timed, blocksDrains bool
 
 	// The classes and the spec with which the history starts.
 	catalogue list

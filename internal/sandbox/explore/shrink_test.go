@@ -107,6 +107,9 @@ func TestHistoriesHaveEveryFieldAndFault(t *testing.T) {
 	missing := map[string]bool{}
 	fieldsOf(reflect.TypeFor[v1beta1.MachinePoolSpec](), missing)
 	fieldsOf(reflect.TypeFor[v1beta1.Limits](), missing)
+	for _, part := range []string{"evictAfter: ", "stock: ", "quota: ", "with: do-not-repair, object: Allocation}"} {
+		missing[part] = true
+	}
 	for _, f := range cloud.Faults() {
 		missing[fmt.Sprint("fault: ", f)] = true
 	}

@@ -15,7 +15,7 @@ type situation func(*generator) list
 // One that is listed twice is drawn twice as often.
 var situations = []situation{
 	soldOut, soldOut, soldOut, soldOut, badImage, noRoomToRoll, noRoomToRoll, dearSpot, preferredClass, spotReturns, spotReturns, shortLivedSpot,
-	blockedDrains, blockedOperation, blip, blip, cordons, relapses, oddHost, silence, silence,
+	blockedDrains, blockedOperation, blip, blip, cordons, relapses, oddHost, oddHost, silence, silence,
 }
 
 // situation draws one, with chance events among its steps. The pool must then

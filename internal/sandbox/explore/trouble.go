@@ -97,6 +97,7 @@ func relapses(g *generator) list {
 	}
 	g.ask(g.between(1, 3), object{"repair": object{"conditions": list{rule("False"), rule("Unknown")}}})
 	steps, flaps := list{settled()}, g.chance(60)
+	g.timed = flaps
 	for range g.between(4, 7) {
 		host := object{"machines": list{0}, "any": 0}
 		if flaps {
@@ -143,7 +144,8 @@ func silence(g *generator) list {
 	if g.spot {
 		placement["spot"] = object{"percent": 34, "fallback": true}
 	}
-	g.ask(g.zones*pick(g.dice, 2, 2, 3, 4), object{"placement": placement})
+	// Repair of one machine at a time is slow only in a zone that has many.
+	g.ask(g.zones*pick(g.dice, 2, 2, 2, 3, 6), object{"placement": placement})
 	fault := g.lasting(cloud.ZoneOutage, object{"zone": zones[0]})
 	if g.chance(40) {
 		fault = g.lasting(cloud.Dead, object{})
