@@ -74,6 +74,8 @@ func (o *oracle) ailment(m *machine) want {
 		w.waiver = waiveCredential
 	case m.Phase == fleet.Draining:
 		w.waiver = cmp.Or(o.draining(m), o.probing(m))
+	case m.Phase == fleet.Operating && o.overruled(m):
+		w.text = m.Name + " is due to leave, and waits for an operation's drain"
 	case m.Phase == fleet.Operating:
 		w.waiver = cmp.Or(o.draining(m), o.operating(m, sick))
 	case !o.worked(m):
@@ -111,6 +113,16 @@ func (o *oracle) draining(m *machine) Waiver {
 		return waiveDrainNowhere
 	}
 	return ""
+}
+
+// overruled reports whether replace or a scale-down should have taken the machine
+// from an operation that is still draining it.
+func (o *oracle) overruled(m *machine) bool {
+	if o.draining(m) == "" || m.Host.Drained || len(m.Operations) > 0 || !fleet.Fit(m.seen, m.node) {
+		return false
+	}
+	surplus := o.counts() && !m.protected() && o.covers(o.where(o.available), nil) && !slices.ContainsFunc(o.where(o.supplies), o.stale)
+	return surplus || (m.flagged(v1beta1.AnnotationReplace) && o.rolling(m) == "")
 }
 
 // operating says why a machine that an operation or a reboot took is not back.

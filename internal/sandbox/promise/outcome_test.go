@@ -68,6 +68,10 @@ func TestOutcomeChecksCanFail(t *testing.T) {
 			story:  story{pool: `disruption: {maxUnavailable: 1}, placement: {maxHourlyCost: {amount: "0.90", currency: USD}}`, steps: settle + newImage + `, {settle: 1h}`},
 			faulty: assuming(t, `disruption: null`), promise: promise.Progress, rule: "stuck",
 		},
+		"LeavesAReplaceBehindAnOperation": {
+			story:  story{steps: settle + `{break: {fault: DrainBlocked}}, ` + reboot + `, {after: 5m, annotate: {phase: Operating, with: replace}}, {settle: 30m}`},
+			faulty: misreading(overlooking("replace")), promise: promise.Progress, rule: "stuck",
+		},
 		"BlamesAPauseForAStockout": {
 			story:  story{steps: settle + `{offerings: {set: {unavailable: true}}}, {scale: 4}, {settle: 1h}`},
 			faulty: miswriting(blaming("Paused")), promise: promise.Progress, rule: "untrue",
