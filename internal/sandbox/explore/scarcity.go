@@ -12,7 +12,7 @@ import (
 // soldOut leaves the cheap part of a catalogue listed and not to be had, while
 // the rest is in stock.
 func soldOut(g *generator) list {
-	families, sizes := pick(g.dice, 1, 2, 2, 3, 16), pick(g.dice, 1, 1, 2)
+	families, sizes := pick(g.dice, 1, 2, 2, 3, 8), pick(g.dice, 1, 1, 2)
 	g.timed = true
 	var gone func(ware) bool
 	switch g.IntN(7) {
