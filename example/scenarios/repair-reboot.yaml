@@ -10,8 +10,8 @@ steps:
 - mark: true
 - {break: {fault: Hung, machines: [1]}, for: 9m}
 - {after: 5m, expect: {conditions: {MachinesHealthy: {status: False, reason: Unhealthy}, Ready: {status: False}}}}
-- {after: 5m, break: {fault: Hung, machines: [1]}}
-- {after: 10m30s, note: The tolerance began afresh, expect: {operations: 0, mostRuns: 0}}
+- {after: 16m, break: {fault: Hung, machines: [1]}}
+- {after: 10m30s, note: "It had been healthy for ten minutes, so the tolerance began afresh", expect: {operations: 0, mostRuns: 0}}
 - {until: {ran: {HostHardReboot: 1}, conditions: {MachinesHealthy: {reason: Repairing}}}, within: 1m}
 - settle: 30m
 - expect:

@@ -1,4 +1,4 @@
-description: A zone that stays silent for over an hour is given up, one machine at a time.
+description: A zone that stays silent for over an hour while others answer is bought elsewhere, with no reboot and no brake.
 classes:
 - name: general
   offerings:
@@ -15,6 +15,6 @@ steps:
 - mark: true
 - break: {fault: ZoneOutage, zone: c}
 - {after: 1h, expect: {mostRuns: 0, launched: 0, drains: 0}}
-- {until: {ran: {HostHardReboot: 1}, conditions: {MachinesHealthy: {reason: RepairSlowed}}}, within: 2m}
-- {until: {ready: 9, machines: [{zone: c, count: 0}]}, within: 3h}
-- expect: {peakDisrupted: 1, lowestReady: 6, peakHosts: "<=10", mostRuns: 1}
+- {until: {conditions: {MachinesHealthy: {reason: Repairing}}}, within: 2m}
+- {until: {ready: 9, machines: [{zone: c, count: 0}]}, within: 15m}
+- expect: {peakDisrupted: 3, lowestReady: 6, peakHosts: "<=10", mostRuns: 0}

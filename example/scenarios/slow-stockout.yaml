@@ -1,4 +1,4 @@
-description: Six preferred offerings each take two minutes to fail. The class with stock is reached within 15 minutes.
+description: Six preferred offerings each take two minutes to fail. After three, the pool turns to the class with stock.
 cloud:
   latency: {failure: 2m}
 classes:
@@ -18,8 +18,8 @@ pool:
   placement: {strategy: Prioritized}
   disruption: {maxSurge: 3}
 steps:
-# The first cool-down ends after five minutes, long before the sixth offering has failed.
-- {until: {machines: [{class: reserve, count: 3}]}, within: 15m}
+# One launch still probes the fourth.
+- {until: {machines: [{class: reserve, count: 3}]}, within: 9m}
 - settle: 10m
 - expect:
     ready: 3
@@ -27,6 +27,6 @@ steps:
     launches:
     - {class: preferred, zone: a, count: 3}
     - {class: preferred, zone: b, count: 3}
-    - {class: preferred, count: 18}
+    - {class: preferred, count: 10}
 - mark: true
 - {after: 2h, expect: {launched: 0, released: 0, allocations: 3}}

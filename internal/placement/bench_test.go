@@ -54,8 +54,8 @@ func BenchmarkNewPool(b *testing.B) {
 			if len(errs) > 0 {
 				b.Fatal(errs)
 			}
-			view := &view.View{Now: now, ID: "pool-000000", Spec: spec, Classes: classes, Credentials: []*unbounded.Credential{credential("key")}}
-			choice := placement.Choose(placement.Problem{Catalog: placement.Survey(&spec.Policy, classes, view.Credentials, now), Target: spec.Target})
+			v := &view.View{Now: now, ID: "pool-000000", Spec: spec, Classes: classes, Credentials: []*unbounded.Credential{credential("key")}}
+			choice := placement.Choose(placement.Problem{Catalog: placement.Survey(&spec.Policy, classes, v.Credentials, now), Target: spec.Target})
 			if choice.Shortage != nil || choice.Later < 950 || len(pool.Plan(v).Allocations) == 0 {
 				b.Fatalf("the plan has %d machines, and the shortage %v", choice.Later, choice.Shortage)
 			}

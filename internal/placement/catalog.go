@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/shopspring/decimal"
+
 	"github.com/function-machines/function-machines/internal/unbounded"
 )
 
@@ -304,4 +306,19 @@ func (c *Catalog) rank() {
 		}
 		o.listing.rank, o.listing.tier = i, tier
 	}
+}
+
+// Extremes returns the highest price in a currency, and the most of each resource
+// of the target, among all that the selected classes list, candidates or not.
+func (c *Catalog) Extremes(currency string, target Resources) (dearest decimal.Decimal, largest Resources) {
+	largest = make(Resources, len(target))
+	for _, o := range c.offers {
+		if o.Price != nil && o.Price.Currency == currency {
+			dearest = decimal.Max(dearest, o.Price.Amount)
+		}
+		for name := range target {
+			largest[name] = max(largest[name], o.Allocatable[name])
+		}
+	}
+	return dearest, largest
 }

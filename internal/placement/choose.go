@@ -27,6 +27,8 @@ type Problem struct {
 	Have []*Offer
 	// Billed is every machine that costs money, Have included.
 	Billed []*Offer
+	// Going are those of Billed that the plan replaces, or that will soon be gone.
+	Going []*Offer
 	// Room is the most launches for now. The whole deficit is planned whatever
 	// it is.
 	Room   int
@@ -48,7 +50,8 @@ type Choice struct {
 	Launch []*Offer
 	// Later counts the machines that are planned beyond Room.
 	Later int
-	// Shortage is nil when Have, Launch and Later cover the target.
+	// Shortage is nil when Have, Launch and Later cover the target, and the cap has
+	// room for the next of them.
 	Shortage *Shortage
 
 	// later holds the offers that Later counts.
@@ -79,11 +82,16 @@ func Choose(p Problem) Choice {
 		why := p.diagnose(b, offers)
 		choice.Shortage = &why
 	}
+	offers, unaffordable := p.affordable(offers)
+	if len(offers) == 0 && len(unaffordable) > 0 {
+		choice.Shortage = new(p.pastCap(unaffordable[0]))
+	}
 	now := min(len(offers), max(p.Room, 0))
 	if now > 0 {
 		choice.Launch = offers[:now:now]
 	}
-	choice.later, choice.Later = offers[now:], len(offers)-now
+	choice.later = slices.Concat(offers[now:], unaffordable)
+	choice.Later = len(choice.later)
 	return choice
 }
 
@@ -119,7 +127,7 @@ func (p *Problem) search() *search {
 		l.ignoreClosed(s.options)
 		priceBySize(s.options, s.names, p.Target)
 	}
-	s.purse, s.have = p.purse(), l.tally(have)
+	s.purse, s.have = p.finalPurse(), l.tally(have)
 	s.options, s.reserves = l.shortlist(s.purse.filter(s.options), s.lack, s.purse.capped)
 	return s
 }
@@ -216,3 +224,6 @@ func (s *search) planOneType() []int {
 	}
 	return order
 }
+
+// Plan returns every machine that is planned, now and later.
+func (c Choice) Plan() []*Offer { return slices.Concat(c.Launch, c.later) }

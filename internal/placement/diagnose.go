@@ -44,8 +44,7 @@ func (p *Problem) diagnose(b *basket, planned []*Offer) Shortage {
 	}
 	switch {
 	case cheapest != nil && !b.purse.affords(cheapest.Offer):
-		return shortage(ReasonCostCapReached, "one more machine (%s, at %s) would take the pool past maxHourlyCost of %s: raise the cap, or ask for less",
-			cheapest.Key, cheapest.Price, p.Catalog.policy.cap())
+		return p.pastCap(cheapest.Offer)
 	case cheapest == nil && blocked >= 0:
 		return rest.whyLopsided(b.pool, blocked, rightType)
 	case options[0].Spot:
@@ -55,6 +54,11 @@ func (p *Problem) diagnose(b *basket, planned []*Offer) Shortage {
 	}
 	why := rest.whyNone(func(o *Offer) bool { return useful(o) && o.Spot }, "spot offering")
 	return shortage(ReasonSpotUnavailable, "the rest of the pool must be spot, since spot.fallback is false, and %s", why.Message)
+}
+
+func (p *Problem) pastCap(next *Offer) Shortage {
+	return shortage(ReasonCostCapReached, "one more machine (%s, at %s) would take the pool past maxHourlyCost of %s: raise the cap, or ask for less",
+		next.Key, next.Price, p.Catalog.policy.cap())
 }
 
 func (p *Problem) describeLack(b *basket) string {

@@ -54,10 +54,12 @@ type explainer struct {
 	// leaders has the best candidate in each place that may be launched.
 	leaders map[place]*Offer
 	best    *Offer
+	// dear has the on-demand offering that undercuts each spot one.
+	dear map[*Offer]*Offer
 }
 
 func newExplainer(p *Problem, choice Choice) *explainer {
-	planned := slices.Concat(choice.Launch, choice.later)
+	planned := choice.Plan()
 	all := takeCensus(slices.Concat(p.Have, planned))
 	e := &explainer{
 		Problem: p, planned: takeCensus(planned), chosen: map[Key]int{}, running: map[Key]int{},
@@ -69,14 +71,16 @@ func newExplainer(p *Problem, choice Choice) *explainer {
 	for _, o := range p.Have {
 		e.running[o.Key]++
 	}
+	allowed, _ := p.allowed()
+	e.dear = p.dearSpot(allowed)
 	for _, o := range p.Catalog.Candidates {
-		if _, limit, limited := p.limit(o); (!limited || e.chosen[o.Key] > 0 || (limit.Max > 0 && !limit.Last)) && e.leaders[e.pool.place(o)] == nil {
+		if _, limit, limited := p.limit(o); e.dear[o] == nil && (!limited || e.chosen[o.Key] > 0 || (limit.Max > 0 && !limit.Last)) && e.leaders[e.pool.place(o)] == nil {
 			e.leaders[e.pool.place(o)] = o
 			e.best = cmp.Or(e.best, o)
 		}
 	}
 	e.Billed = slices.Concat(p.Billed, planned)
-	e.left = e.purse()
+	e.left = e.finalPurse()
 	return e
 }
 
@@ -105,6 +109,8 @@ func (e *explainer) reason(o *Offer) string {
 		return "cooling down after " + limit.Reason
 	case limited && limit.Last:
 		return "waits for untried offerings after " + limit.Reason
+	case e.dear[o] != nil:
+		return "spot that costs more than " + e.dear[o].Key.String() + " does on demand"
 	case e.short:
 		if why := e.barred(o, at); why != "" {
 			return why

@@ -22,23 +22,40 @@ const (
 	CauseConsolidation = "Consolidation"
 )
 
+// Trades say which swaps are looked for.
+type Trades struct {
+	// Movable has an entry for each of Problem.Have.
+	Movable []bool
+	// Returns adds swaps back to a preferred class, and off spot that has become
+	// dearer than on demand.
+	Returns bool
+	// ReleaseFirst counts on the old machine's share of the cap.
+	ReleaseFirst bool
+}
+
+// dearSpotPercent is how much less an on-demand machine must cost before spot is
+// given up for it, in a pool that does not consolidate. Prices wobble by less.
+const dearSpotPercent = 10
+
 // Improve returns at most p.Room swaps of movable machines, which are within
 // limits, and within caps with both machines running. Any first few of them are
 // sound without the rest.
 //
-// A swap lowers the lean; or else the gap to the spot share; or else the price,
-// by MinSavingsPercent. It never raises an earlier one of the three, and the
-// first two depend on neither prices nor stock, so no swap invites another that
-// undoes it.
-func Improve(p Problem, movable []bool) []Swap {
+// A swap lowers the lean; or else the gap to the spot share; or else, with
+// consolidation, the class's rank or the price. It never raises an earlier one of
+// the three, and the first two depend on neither prices nor stock, so no swap
+// invites another that undoes it. Spot that on demand undercuts is no part of the
+// share.
+func Improve(p Problem, trades Trades) []Swap {
 	c, have := p.Catalog, takeCensus(p.Have)
 	pool := c.layout(have).tally(have)
-	if p.Room <= 0 || len(p.Target) == 0 || (pool.lean() == 0 && pool.gap() == 0 && c.policy.MinSavingsPercent == 0) {
+	mayBeDear := trades.Returns && c.policy.fallsBack() && pool.spots > 0
+	if p.Room <= 0 || len(p.Target) == 0 || (pool.lean() == 0 && pool.gap() == 0 && c.policy.MinSavingsPercent == 0 && !mayBeDear) {
 		return nil
 	}
 
 	s := &search{have: pool, names: slices.Sorted(maps.Keys(p.Target)), purse: p.purse()}
-	t := &trader{catalog: c}
+	t := &trader{catalog: c, target: p.Target, Trades: trades}
 	enough := make([]int64, len(s.names))
 	for r, name := range s.names {
 		t.spare = append(t.spare, have.sum(name)-p.Target[name])
@@ -46,9 +63,12 @@ func Improve(p Problem, movable []bool) []Swap {
 	}
 	s.lack = make([]int64, len(s.names))
 	s.options, s.quotas = p.options()
-	s.options, _ = pool.shortlist(measure(s.purse.filter(s.options), s.names), enough, true)
+	if !trades.ReleaseFirst {
+		s.options = s.purse.filter(s.options)
+	}
+	s.options, _ = pool.shortlist(measure(s.options, s.names), enough, true)
 	t.basket = s.basket()
-	t.gather(p.Have, movable)
+	t.gather(p.Have)
 
 	var swaps []Swap
 	for len(swaps) < p.Room {
@@ -64,7 +84,9 @@ func Improve(p Problem, movable []bool) []Swap {
 // A trader looks for swaps, as if those before had been made.
 type trader struct {
 	*basket
+	Trades
 	catalog *Catalog
+	target  Resources
 	piles   []*pile
 	// spare is what the pool has beyond its target.
 	spare []int64
@@ -75,15 +97,15 @@ type trade struct {
 	from *pile
 	to   int
 	// lean and gap are the changes that it makes, and saving its share of the
-	// old price.
+	// old price, or more than any such share for a class that is preferred.
 	lean, gap int
 	saving    float64
 }
 
-func (t *trader) gather(have []*Offer, movable []bool) {
+func (t *trader) gather(have []*Offer) {
 	piles := map[*Offer]*pile{}
 	for i, o := range have {
-		if !movable[i] {
+		if !t.Movable[i] {
 			continue
 		}
 		p := piles[o]
@@ -130,35 +152,65 @@ func (t *trader) bestTrade() (best trade, found bool) {
 			leans[a] = t.pool.scales[a].lean
 		}
 		t.pool.remove(from.at)
+		purse := t.purse
+		if t.ReleaseFirst && purse.capped && from.Price != nil && from.Price.Currency == t.catalog.policy.cap().Currency {
+			t.purse = purse.less(from.Price.Amount.Neg())
+		}
 		for i := range t.options {
 			to := &t.options[i]
-			saves := t.saves(from, to)
-			if (!saves && lean == 0 && gap == 0) || !t.allows(from, i, &leans, gap) {
+			tr := trade{from: from, to: i, saving: t.saving(from, to)}
+			if (tr.saving == 0 && lean == 0 && gap == 0) || !t.allows(from, i, &leans, gap) {
 				continue
 			}
-			adding := t.pool.leanAdding(to.at)
-			tr := trade{from: from, to: i, lean: t.pool.lean() + adding - lean, gap: t.pool.gapAfter(1, to.at.spot) - gap}
-			if saves {
-				tr.saving = 1 - to.price/from.price
+			tr.lean, tr.gap = t.pool.lean()+t.pool.leanAdding(to.at)-lean, t.pool.gapAfter(1, to.at.spot)-gap
+			switch {
+			case t.leavesDearSpot(from, to):
+				tr.gap = min(tr.gap, 0)
+			case tr.lean == 0 && t.dearer(from.Offer, to.Offer):
+				continue
 			}
-			if change := cmp.Or(tr.lean, tr.gap); (change < 0 || (change == 0 && saves)) && (!found || t.compare(tr, best) < 0) {
+			if change := cmp.Or(tr.lean, tr.gap); (change < 0 || (change == 0 && tr.saving > 0)) && (!found || t.compare(tr, best) < 0) {
 				best, found = tr, true
 			}
 		}
+		t.purse = purse
 		t.pool.add(from.at)
 	}
 	return best, found
 }
 
-// saves reports whether an option is cheaper by MinSavingsPercent, and no less
-// preferred.
-func (t *trader) saves(from *pile, to *option) bool {
+// saving is zero unless the option is worth a swap for its class or its price.
+func (t *trader) saving(from *pile, to *option) float64 {
 	policy := t.catalog.policy
-	if policy.MinSavingsPercent == 0 || to.currency != from.currency || (policy.Prioritized && to.preference > from.preference) {
+	switch consolidates := policy.MinSavingsPercent > 0; {
+	case policy.Prioritized && to.preference > from.preference:
+	case policy.Prioritized && to.preference < from.preference && consolidates && t.Returns:
+		return float64(1 + from.preference - to.preference)
+	case (consolidates && cheaper(from, to, policy.MinSavingsPercent)) || t.leavesDearSpot(from, to):
+		return 1 - to.price/from.price
+	}
+	return 0
+}
+
+// dearer reports whether a pool that may fall back would pay more for the spot
+// offer than for the on-demand one.
+func (t *trader) dearer(onDemand, spot *Offer) bool {
+	return t.catalog.policy.fallsBack() && spot.Spot && !onDemand.Spot && undercuts(onDemand, spot, t.target)
+}
+
+func (t *trader) leavesDearSpot(from *pile, to *option) bool {
+	policy := t.catalog.policy
+	return t.Returns && from.Spot && !to.Spot && (!policy.Prioritized || to.preference <= from.preference) &&
+		cheaper(from, to, min(cmp.Or(policy.MinSavingsPercent, dearSpotPercent), dearSpotPercent)) && t.dearer(to.Offer, from.Offer)
+}
+
+// cheaper reports whether an option costs less by at least the percentage.
+func cheaper(from *pile, to *option, percent int) bool {
+	if to.currency != from.currency {
 		return false
 	}
 	// Most options are far off, and need no decimals.
-	kept := int64(100 - policy.MinSavingsPercent)
+	kept := int64(100 - percent)
 	if to.price >= from.price || float64(to.price*100) > float64(from.price*float64(kept+1)) {
 		return false
 	}
@@ -223,6 +275,8 @@ func (t *trader) make(tr trade) Swap {
 		swap.Message = "a spot machine brings the pool nearer its spot share"
 	case tr.gap < 0:
 		swap.Message = "an on-demand machine brings the pool nearer its spot share"
+	case tr.saving > 1:
+		swap.Cause, swap.Message = CauseConsolidation, fmt.Sprintf("class %s is preferred to class %s", to.Class, from.Class)
 	default:
 		swap.Cause = CauseConsolidation
 		swap.Message = fmt.Sprintf("%s costs %s an hour, against %s", to.Key, to.Price, from.Price)

@@ -107,7 +107,7 @@ func TestImprove(t *testing.T) {
 				movable[i] = false
 			}
 			var got []string
-			for _, s := range placement.Improve(p, movable) {
+			for _, s := range placement.Improve(p, placement.Trades{Movable: movable, Returns: true}) {
 				got = append(got, fmt.Sprintf("%d for %s, %s: %s", s.Index, s.With.Offering, s.Cause, s.Message))
 			}
 			if diff := cmp.Diff(tc.want, got); diff != "" {
@@ -143,7 +143,7 @@ func TestPoolsComeToRest(t *testing.T) {
 			}
 			p.Have = slices.DeleteFunc(p.Have, func(o *placement.Offer) bool { return o == nil })
 			if moved = len(launch)+len(shed) > 0; !moved && had {
-				for _, swap := range placement.Improve(p, slices.Repeat([]bool{true}, len(p.Have))) {
+				for _, swap := range placement.Improve(p, placement.Trades{Movable: slices.Repeat([]bool{true}, len(p.Have)), Returns: true}) {
 					p.Have[swap.Index], moved = swap.With, true
 					swapped++
 				}
@@ -181,7 +181,7 @@ func TestNewPoolsStayAsBought(t *testing.T) {
 		}
 		problem.Have, problem.Billed, problem.Room = have, have, 10
 		shed := placement.Shed(problem.Catalog, problem.Target, members(have))
-		swaps := placement.Improve(problem, slices.Repeat([]bool{true}, len(have)))
+		swaps := placement.Improve(problem, placement.Trades{Movable: slices.Repeat([]bool{true}, len(have)), Returns: true})
 		if len(shed)+len(swaps) > 0 {
 			t.Errorf("seed %d: bought %v, then sheds %v and swaps %v\n%+v, spot %+v", seed, p.counts(have), shed, swaps, *p, p.spot)
 		}

@@ -4,6 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
+	"strings"
+	"unicode"
 
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -55,6 +58,35 @@ func (o *Offer) Domain(topologyKey string) string {
 		return o.Class
 	}
 	return o.Labels[topologyKey]
+}
+
+// Family returns the offer's instance type less its size, by which clouds count
+// quota: m5 for m5.2xlarge, n2 for n2-standard-8, Standard_Ds_v5 for Standard_D8s_v5.
+func (o *Offer) Family() string {
+	name := o.Labels[unbounded.LabelInstanceType]
+	if i := strings.IndexAny(name, ".-"); i > 0 {
+		return name[:i]
+	}
+	if i := strings.IndexFunc(name, unicode.IsDigit); i >= 0 {
+		return name[:i] + strings.TrimLeftFunc(name[i:], unicode.IsDigit)
+	}
+	return name
+}
+
+// CostsWithin reports whether the offer costs at most so many percent of another.
+// With no prices to compare, CPUs stand in for them.
+func (o *Offer) CostsWithin(percent float64, other *Offer) bool {
+	if o.Price == nil || other.Price == nil || o.Price.Currency != other.Price.Currency {
+		return float64(o.Allocatable["cpu"])*100 <= float64(other.Allocatable["cpu"])*percent
+	}
+	return priceOf(o)*100 <= priceOf(other)*percent
+}
+
+// StandsIn reports whether an offer gives a target all that another does, in the
+// same domains and of the same capacity type.
+func (c *Catalog) StandsIn(o, other *Offer, target Resources) bool {
+	elsewhere := func(s Spread) bool { return o.Domain(s.Key) != other.Domain(s.Key) }
+	return o.Spot == other.Spot && givesAll(o, other, target) && !slices.ContainsFunc(c.policy.Spread, elsewhere)
 }
 
 // Describe returns a new Offer for an offering, such as the one in an

@@ -27,9 +27,18 @@ const unlimited = math.MaxInt32
 
 func (o *option) limited() bool { return o.supply != unlimited }
 
-// options returns the candidates that the limits leave, best first, and the
-// quotas that they share.
+// options returns the candidates that are worth buying, best first, and the quotas
+// that they share.
 func (p *Problem) options() (options []option, quotas []int) {
+	options, quotas = p.allowed()
+	if dear := p.dearSpot(options); len(dear) > 0 {
+		options = slices.DeleteFunc(options, func(o option) bool { return dear[o.Offer] != nil })
+	}
+	return options, quotas
+}
+
+// allowed returns the candidates that the limits leave.
+func (p *Problem) allowed() (options []option, quotas []int) {
 	quotaOf := map[string]int{}
 	options = make([]option, 0, len(p.Catalog.Candidates))
 	for _, offer := range p.Catalog.Candidates {

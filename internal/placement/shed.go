@@ -17,7 +17,8 @@ type Member struct {
 
 // Shed returns the indexes of the members to give up, such that the rest still
 // cover the target: by tier, then so as to leave spread and spot share right,
-// then the most costly, then the later index.
+// then the least preferred class if the policy is Prioritized, then the most
+// costly, then the later index.
 //
 // A pool of capacity keeps a machine that it could do without, if only its
 // spread or spot share needs it and not every machine is to spare.
@@ -93,7 +94,10 @@ func (c *Catalog) newShedder(have census, ms []Member, names []string) *shedder 
 		if p == nil {
 			p = &pile{level: m.Tier, option: option{Offer: m.Offer, at: s.pool.place(m.Offer), quota: -1}}
 			p.currency, p.price = c.appraise(m.Offer, have)
-			p.tier = p.currency
+			if p.tier = p.currency; c.policy.Prioritized {
+				// A running machine's currency may be any that the pool has ever bought in.
+				p.tier += c.preference(m.Offer.Class) * (len(c.currencies) + len(have) + 1)
+			}
 			for _, name := range names {
 				p.gives = append(p.gives, m.Offer.Allocatable[name])
 			}
@@ -134,7 +138,7 @@ func (s *shedder) take(spare []int64) (member int, from *pile) {
 		if p.supply == 0 || (spare != nil && !within(p.gives, spare)) {
 			continue
 		}
-		key := [4]int{p.level, s.pool.leanRemoving(p.at), s.pool.gapAfter(-1, p.at.spot), -p.currency}
+		key := [4]int{p.level, s.pool.leanRemoving(p.at), s.pool.gapAfter(-1, p.at.spot), -p.tier}
 		if from != nil {
 			order := slices.Compare(key[:], bestKey[:])
 			if order == 0 {

@@ -243,7 +243,7 @@ func Compromises(c *Catalog, have []*Offer) []Shortage {
 	census := takeCensus(have)
 	t := c.layout(census).tally(census)
 	if s := c.policy.Spot; s != nil && s.Fallback && t.spots < s.share(t.size) {
-		out = append(out, shortage(ReasonSpotFallback, "%d of the %d machines that should be spot are on-demand; they are traded back when spot can be bought",
+		out = append(out, shortage(ReasonSpotFallback, "%d of the %d machines that should be spot are on-demand; they are traded back when spot can be bought for no more",
 			s.share(t.size)-t.spots, s.share(t.size)))
 	}
 	for i := range c.axes {

@@ -47,7 +47,7 @@ func Plan(v *view.View) Result {
 	operated := operate.Advance(v, memory, fleet, running.Entries, grants.Starts)
 	fleet = operated.Machines.On(fleet)
 	// After the decisions to leave, so that replacements launch at once.
-	order := launch.Buy(v, memory, fleet, want, market, grants.Swaps)
+	order := launch.Buy(v, memory, fleet, want, market, grants)
 	gone := teardown.Advance(v, memory, fleet, running.Keep, repairs.Keep, operated.Keep)
 	fleet = slices.Concat(gone.Exits.On(fleet), order.Machines)
 	jobs, started := drain.Start(v, fleet, running.Queue, operated.Queue, gone.Queue)
@@ -56,7 +56,7 @@ func Plan(v *view.View) Result {
 		Fleet: fleet, Size: want, Repairs: repairs, Grants: grants, Operated: operated, Order: order,
 		Notes: reason.Merge(found, running.Notes, repairs.Notes, market.Notes, grants.Notes, operated.Notes, order.Notes, gone.Notes, started),
 		Memory: stored.Memory{
-			Replicas: want.Replicas, Brake: repairs.Brake, Next: order.Next, Purchases: order.Purchases,
+			Replicas: want.Replicas, Brake: repairs.Brake, Paused: grants.Paused, Inherited: grants.Inherited, Next: order.Next, Purchases: order.Purchases,
 			Dipped:     (memory.Dipped || grants.Dipped) && disrupt.StillDipped(fleet, want, order.Choice.Shortage != nil, order.Halt != nil),
 			Operations: operate.Progress(operated.Entries, memory.State), Discards: gone.Discards,
 		},

@@ -1,6 +1,9 @@
 package unbounded
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // The two lifecycles of an allocation. Only LifecycleReleased frees its host.
 const (
@@ -108,8 +111,20 @@ func (a *Allocation) Hold() (Condition, bool) {
 	return c, c.Reason != "ProviderConflict" && slices.Contains(holds, c.Reason)
 }
 
-// FailsWholeClass reports whether a launch that failed for this reason would
-// fail on the class's other offerings too.
-func FailsWholeClass(failureReason string) bool {
-	return failureReason == "AuthFailed" || failureReason == "QuotaExceeded" || failureReason == "InvalidRequest"
+// The reasons of a failed launch that say more than that it failed.
+const (
+	// AuthFailed would fail on every offering of the class.
+	AuthFailed = "AuthFailed"
+	// QuotaExceeded is mended by releasing a host under the same quota.
+	QuotaExceeded = "QuotaExceeded"
+)
+
+// NodeNameOf returns the name of the Node that belongs to a provider ID, or "" if
+// the ID is not an allocation's.
+func NodeNameOf(providerID string) string {
+	uid, ok := strings.CutPrefix(providerID, "unbounded:///machineallocations/")
+	if !ok {
+		return ""
+	}
+	return "ub-" + strings.ReplaceAll(uid, "-", "")
 }

@@ -16,6 +16,8 @@ type limit uint8
 const (
 	// unlimited is for a machine that is down already.
 	unlimited limit = iota
+	// braked is the same, while repair takes one machine at a time.
+	braked
 	// spareOnly takes a machine that the size can do without, or else leaves it be.
 	spareOnly
 	// pastSize takes a machine of a scale-down, once the size is ready without it.
@@ -24,6 +26,8 @@ const (
 	// replacement is not, within maxUnavailable.
 	replaced
 	dipping
+	// trading takes a machine of a pool that is short, within maxUnavailable of what it holds.
+	trading
 	// concurrent is an entry's maxConcurrent.
 	concurrent
 )
@@ -56,10 +60,11 @@ type arbiter struct {
 	fleet machine.Fleet
 	tally tally
 
-	dipped bool
-	// shrinking is set while a scale-down has machines yet to take, and othersFirst
-	// while one that is not protected has yet to leave.
-	shrinking, othersFirst bool
+	// accepted are the proposals that were within their limits, and have not started.
+	accepted []proposal
+	dipped   bool
+	// shrinking is set while a scale-down has machines yet to take.
+	shrinking bool
 }
 
 func newArbiter(v *view.View, fleet machine.Fleet, want size.Size, gate Gate, log *reason.Log) *arbiter {
@@ -79,40 +84,39 @@ func (a *arbiter) open() {
 }
 
 // askAll returns how many of the proposals were within their limits.
-func (a *arbiter) askAll(proposals []proposal) (within int) {
+func (a *arbiter) askAll(proposals []proposal) (accepted int) {
 	for _, p := range proposals {
-		if r := a.ask(p); r == reason.Granted || r == reason.Unconfirmed {
-			within++
+		if a.ask(p) {
+			accepted++
 		}
 	}
-	return within
+	return accepted
 }
 
-// ask rules on one proposal, and writes the machine's verdict.
-func (a *arbiter) ask(p proposal) reason.Refusal {
+// ask reports whether a proposal is within its limit. The machine then counts as
+// down for the rest of this pass, whether or not commit lets the disruption start.
+func (a *arbiter) ask(p proposal) bool {
 	m, v := p.machine, &p.machine.Verdict
 	refusal := a.refusal(p)
 	a.shrinking = a.shrinking || p.limit == pastSize
 	if refusal == reason.AwaitingReady {
 		v.Refusal = refusal
 	}
-	if refusal != reason.Granted && refusal != reason.OthersFirst {
-		return refusal
+	if refusal != reason.Granted {
+		return false
 	}
-
-	a.dipped = a.dipped || (p.limit == dipping && m.Available() && !a.budget.spares(a.totals().available, m, view.Budget{}))
+	switch t := &a.tally; p.limit { //nolint:exhaustive // The others have no total of their own.
+	case dipping:
+		a.dipped = a.dipped || (m.Available() && !a.budget.spares(a.totals().available, m, view.Budget{}))
+	case concurrent:
+		t.runs, t.operating = t.runs+1, t.operating+1
+	}
 	a.tally.add(m, -1)
-	defer a.tally.add(m, 1)
-	if refusal == reason.OthersFirst {
-		v.Taken, v.Plan, v.Refusal = true, v.Planned, refusal
-		return refusal
-	}
-	if p.limit == concurrent {
-		a.totals().runs++
-	}
-	refusal = a.grant(p)
-	a.othersFirst = a.othersFirst || (p.limit == pastSize && tierOf(m) != tierProtected && m.Staying())
-	return refusal
+	v.Down, v.Taken = true, v.Taken || p.plan.Leaves()
+	v.Proposed, v.Detail, v.Refusal = p.plan, p.detail, reason.Unconfirmed
+	a.tally.add(m, 1)
+	a.accepted = append(a.accepted, p)
+	return true
 }
 
 // refusal holds a proposal against its limit, and changes nothing.
@@ -124,25 +128,20 @@ func (a *arbiter) refusal(p proposal) reason.Refusal {
 			return reason.BudgetSpent
 		}
 	case pastSize:
-		return a.refuseSurplus(m)
+		if m.Ready && !m.Overdue() && !a.leavesEnough(m, view.Budget{}) {
+			return reason.AwaitingReady
+		}
 	case replaced:
 		return a.refuseReplacement(m, view.Budget{})
 	case dipping:
 		return a.refuseReplacement(m, a.Spec.MaxUnavailable)
+	case trading:
+		if t := a.totals(); !a.budget.sparesOfHeld(t.held, t.inService, m, a.Spec.MaxUnavailable) {
+			return reason.BudgetSpent
+		}
 	case concurrent:
 		return a.refuseOperation(m, p.maxConcurrent)
-	case unlimited:
-	}
-	return reason.Granted
-}
-
-func (a *arbiter) refuseSurplus(m *machine.Machine) reason.Refusal {
-	switch {
-	case m.Ready && !m.Overdue() && !a.leavesEnough(m, view.Budget{}):
-		return reason.AwaitingReady
-	case a.othersFirst && tierOf(m) == tierProtected && m.Verdict.Planned.Leaves():
-		// Stale view: a pass that was cut short planned this one and not the others.
-		return reason.OthersFirst
+	case unlimited, braked:
 	}
 	return reason.Granted
 }
@@ -154,7 +153,7 @@ func (a *arbiter) refuseSurplus(m *machine.Machine) reason.Refusal {
 // has started always finishes.
 func (a *arbiter) refuseReplacement(m *machine.Machine, dip view.Budget) reason.Refusal {
 	switch {
-	case !m.Verdict.Due && !a.budget.spares(a.totals().serving, m, view.Budget{}):
+	case dip.Value == 0 && !m.Verdict.Due && !a.budget.spares(a.totals().serving, m, view.Budget{}):
 		// Taking it would call for a launch, which must wait for its window.
 		return cmp.Or(a.gate.Refusal, reason.BudgetSpent)
 	case !m.Worked():
@@ -170,10 +169,16 @@ func (a *arbiter) refuseReplacement(m *machine.Machine, dip view.Budget) reason.
 // Stale view: one that an operation has taken may already be back at work, so
 // taking it is not free.
 func (a *arbiter) leavesEnough(m *machine.Machine, dip view.Budget) bool {
+	t, free := a.totals(), !m.InService()
 	if !m.Available() {
 		m = nil
 	}
-	return a.budget.spares(a.totals().available, m, dip)
+	if !a.budget.spares(t.available, m, dip) {
+		return false
+	}
+	// A Node that someone else has cordoned counts as down, so taking it costs no more.
+	// It holds up no replacement whose new machine is ready.
+	return free || a.budget.spares(t.available, m, view.Budget{}) || a.budget.spares(t.inService, m, dip)
 }
 
 func (a *arbiter) refuseOperation(m *machine.Machine, maxConcurrent int) reason.Refusal {
@@ -188,7 +193,12 @@ func (a *arbiter) refuseOperation(m *machine.Machine, maxConcurrent int) reason.
 		return reason.Shrinking
 	case t.runs >= maxRuns:
 		return reason.TooManyRuns
-	case t.down >= maxConcurrent || !a.budget.spares(t.available, m, view.Budget{Value: maxConcurrent}):
+	case m.Cordoned():
+		// It is down already, but its pods may still run.
+		if t.operating >= maxConcurrent {
+			return reason.BudgetSpent
+		}
+	case t.down >= maxConcurrent || !a.budget.spares(t.inService, m, view.Budget{Value: maxConcurrent}):
 		return reason.BudgetSpent
 	}
 	return reason.Granted

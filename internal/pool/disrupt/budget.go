@@ -20,8 +20,9 @@ const (
 // A Budget does all the arithmetic of maxSurge, maxUnavailable, maxConcurrent and
 // maxUnhealthy, in the resources of the pool's size.
 type Budget struct {
-	spec *view.Spec
-	size size.Size
+	spec  *view.Spec
+	size  size.Size
+	surge view.Budget
 	// counted is what counts toward the surge. One machine of a budget is the
 	// largest of those.
 	counted, largest placement.Resources
@@ -29,17 +30,42 @@ type Budget struct {
 
 // NewBudget returns the budget of a fleet.
 func NewBudget(spec *view.Spec, want size.Size, fleet machine.Fleet) Budget {
-	b := Budget{spec: spec, size: want, counted: placement.Resources{}, largest: placement.Resources{}}
-	for name := range want.Target {
-		counted, largest := int64(0), int64(1)
-		for _, m := range fleet {
-			if m.Counted() {
-				amount := m.Offer.Allocatable[name]
-				counted, largest = counted+amount, max(largest, amount)
-			}
+	b := Budget{spec: spec, size: want, surge: spec.MaxSurge, counted: placement.Resources{}, largest: placement.Resources{}}
+	// A scale-down's slow drain holds up neither growth nor repair. No more than the
+	// size is excused, or an autoscaler and a blocked drain would ratchet the bill.
+	excused := placement.Resources{}
+	for _, m := range fleet {
+		if !m.Counted() {
+			continue
 		}
-		b.counted[name], b.largest[name] = counted, largest
+		total := b.counted
+		if m.Lingering && b.within(excused, m) {
+			total = excused
+		}
+		for name := range want.Target {
+			amount := m.Offer.Allocatable[name]
+			total[name], b.largest[name] = total[name]+amount, max(b.largest[name], amount)
+		}
 	}
+	for name := range want.Target {
+		b.largest[name] = max(b.largest[name], 1)
+	}
+	return b
+}
+
+// within reports whether total, with the machine, is no more than the size.
+func (b Budget) within(total placement.Resources, m *machine.Machine) bool {
+	for name, want := range b.size.Target {
+		if total[name]+m.Offer.Allocatable[name] > want {
+			return false
+		}
+	}
+	return true
+}
+
+// WithoutSurge returns the budget of a pool that must not grow past its size.
+func (b Budget) WithoutSurge() Budget {
+	b.surge = view.Budget{}
 	return b
 }
 
@@ -75,28 +101,39 @@ func (b Budget) Full() bool { return b.fills(b.counted) }
 
 func (b Budget) fills(total placement.Resources) bool {
 	for name, want := range b.size.Target {
-		if total[name] < want+b.allowance(b.spec.MaxSurge, name, true) {
+		if total[name] < want+b.allowance(b.surge, name, true) {
 			return false
 		}
 	}
 	return true
 }
 
-// Fits returns how many of the launches the surge has room for.
+// Fits returns how many of the launches the surge has room for, if each counts as
+// no smaller than the pool's largest machine, nor than atLeast.
 //
 // Stale view: a pass that this one cannot see may have given the same names to
-// larger machines. So each counts as no smaller than the pool's largest.
-func (b Budget) Fits(launches []*placement.Offer) int {
+// larger machines.
+func (b Budget) Fits(launches []*placement.Offer, atLeast placement.Resources) int {
 	total := maps.Clone(b.counted)
 	for i, o := range launches {
 		if b.fills(total) {
 			return i
 		}
-		for name := range total {
-			total[name] += max(o.Allocatable[name], b.largest[name])
+		for name := range b.size.Target {
+			total[name] += max(o.Allocatable[name], b.largest[name], atLeast[name])
 		}
 	}
 	return len(launches)
+}
+
+// sparesOfHeld is spares for a pool that is short: the dip is measured from what it holds.
+func (b Budget) sparesOfHeld(held, total placement.Resources, m *machine.Machine, dip view.Budget) bool {
+	for name := range b.size.Target {
+		if held[name]-total[name]+m.Offer.Allocatable[name] > b.allowance(dip, name, false) {
+			return false
+		}
+	}
+	return true
 }
 
 // Ready reports whether the size is ready, less what a running rollout or
@@ -120,18 +157,24 @@ func (b Budget) tooSick(sick, of int) bool {
 
 // A tally is the running totals that limits are held against.
 type tally struct {
-	available placement.Resources
+	// inService is what is available, and not cordoned by someone else.
+	available, inService placement.Resources
 	// hoped adds the old machines that are down. Such a one costs no budget, but may
 	// come back; so it goes only as if it were up.
 	hoped placement.Resources
-	// serving is what stays whatever the windows say.
-	serving placement.Resources
-	// down counts machines that had been ready, and runs MachineOperations.
-	down, runs int
+	// serving is what stays whatever the windows say, and held all that stays.
+	serving, held placement.Resources
+	// down counts machines that had been ready, operating those that operations have,
+	// and runs MachineOperations.
+	down, operating, runs int
 }
 
 func newTally(v *view.View, fleet machine.Fleet, want size.Size) tally {
-	t := tally{available: want.Sum(nil, nil), hoped: placement.Resources{}, serving: placement.Resources{}, runs: runs(v, fleet)}
+	zero := func() placement.Resources { return want.Sum(nil, nil) }
+	t := tally{
+		available: zero(), inService: zero(), hoped: zero(), serving: zero(), held: want.Sum(fleet, (*machine.Machine).Staying),
+		operating: fleet.Count(func(m *machine.Machine) bool { return m.Staying() && m.Operation.Down }), runs: runs(v, fleet),
+	}
 	for _, m := range fleet {
 		t.add(m, 1)
 	}
@@ -143,21 +186,20 @@ func (t *tally) add(m *machine.Machine, sign int) {
 	if t.available == nil || !m.Kept() {
 		return
 	}
-	available := m.Available()
-	if m.Record.Joined && !available {
-		t.down += sign
+	count := func(total placement.Resources, counts bool) {
+		if !counts {
+			return
+		}
+		for name := range total {
+			total[name] += int64(sign) * m.Offer.Allocatable[name]
+		}
 	}
-	for name := range t.available {
-		amount := int64(sign) * m.Offer.Allocatable[name]
-		if available {
-			t.available[name] += amount
-		}
-		if available || (m.Superseded() && m.Worked()) {
-			t.hoped[name] += amount
-		}
-		if m.Serves() {
-			t.serving[name] += amount
-		}
+	count(t.available, m.Available())
+	count(t.inService, m.InService())
+	count(t.hoped, m.Available() || (m.Superseded() && m.Worked()))
+	count(t.serving, m.Serves())
+	if m.Record.Joined && !m.InService() {
+		t.down += sign
 	}
 }
 

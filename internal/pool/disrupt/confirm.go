@@ -1,8 +1,10 @@
 package disrupt
 
 import (
-	"cmp"
+	"slices"
+	"time"
 
+	"github.com/function-machines/function-machines/internal/pool/drain"
 	"github.com/function-machines/function-machines/internal/pool/machine"
 	"github.com/function-machines/function-machines/internal/pool/reason"
 	"github.com/function-machines/function-machines/internal/pool/stored"
@@ -15,55 +17,140 @@ import (
 // A disruption is first written as a plan, and starts only when a later pass has
 // read that back and wants it too. Whichever pass comes after the one that acts
 // sees at least the plan. If it wants something else, it does not know whether
-// the plan was acted on, and so plans nothing until it would.
+// the plan was acted on, and so starts nothing until it would.
+//
+// Under a steady lag that is not enough. Passes then fall into runs, each of which
+// reads only what its own earlier passes wrote. So a plan also waits until every
+// such run has had its turn to want the same.
 
-// grant starts a disruption that has been read back, and otherwise proposes it.
-// Either way the machine counts as down for the rest of this pass's decisions.
-func (a *arbiter) grant(p proposal) reason.Refusal {
-	m, v := p.machine, &p.machine.Verdict
-	if !p.harmless {
-		v.Down, v.Taken = true, v.Taken || p.plan.Leaves()
-		// A plan that was withdrawn is not taken up again at once: other passes may
-		// have acted on what was wanted meanwhile.
-		if same := v.Planned == p.plan || (p.plan.Leaves() && v.Planned.Leaves()); !same || v.Withdrawn != 0 {
-			v.Proposed, v.Detail, v.Refusal = p.plan, p.detail, reason.Unconfirmed
-			return reason.Unconfirmed
+const (
+	// atOnce is a time in which no other pass fits between a write and its reading.
+	atOnce = 1
+	// turns is how many times a plan waits for as long as it took to be read back.
+	turns   = 3
+	maxWait = stored.Stamp(2 * view.CacheLag / time.Second)
+)
+
+// ReadBack returns a plan's wait, given that this pass has read the plan. The lag is
+// no longer than that took, so a cluster whose caches keep up waits for nothing.
+func ReadBack(w stored.Wait, now time.Time) stored.Wait {
+	if took := stored.StampOf(now) - w.Since; w.Until == 0 {
+		if w.Until = w.Since; took > atOnce {
+			w.Until += min(turns*took, maxWait)
 		}
 	}
+	return w
+}
+
+// standing reports whether the plan that was read back has not been withdrawn.
+func standing(v *machine.Verdict) bool {
+	return v.Planned != "" && (v.Withdrawn == 0 || v.Wait.Since != 0)
+}
+
+// same takes all causes to leave for one plan.
+func same(a, b stored.Plan) bool { return a == b || (a.Leaves() && b.Leaves()) }
+
+// confirmed reports whether a proposal was planned earlier, and has had its wait.
+func (a *arbiter) confirmed(p proposal) bool {
+	v := &p.machine.Verdict
+	if !standing(v) || !same(v.Planned, p.plan) {
+		return false
+	}
+	if v.Wait.Since == 0 {
+		// An earlier release wrote it.
+		return true
+	}
+	v.Wait = ReadBack(v.Wait, a.Now)
+	return a.log.Passed(v.Wait.Until.Time())
+}
+
+func (a *arbiter) recentlyWithdrawn(m *machine.Machine) bool {
+	return m.Verdict.Withdrawn != 0 && m.Verdict.Leaving == "" && !a.log.Passed(m.Verdict.Withdrawn.Plus(view.CacheLag))
+}
+
+// start acts on a proposal. The decision to leave is final.
+func (a *arbiter) start(p proposal) {
+	m, v := p.machine, &p.machine.Verdict
 	if p.plan.Leaves() {
 		v.Leaving = reason.Cause(p.plan)
 		a.log.Leaving(m.Name, v.Leaving, p.detail)
-	} else {
-		fulfil(m)
 	}
-	return reason.Granted
+	fulfil(m)
+	v.Proposed, v.Refusal = "", reason.Granted
 }
 
 // fulfil forgets the machine's plan, now that its record says the same.
-func fulfil(m *machine.Machine) { m.Verdict.Planned, m.Verdict.Plan = "", "" }
+func fulfil(m *machine.Machine) {
+	v := &m.Verdict
+	v.Planned, v.Plan, v.Wait, v.Withdrawn = "", "", stored.Wait{}, 0
+}
 
-// commit writes down the new plans, unless an earlier one has been withdrawn.
-func (a *arbiter) commit() {
-	withdrawn := false
-	for _, m := range a.fleet {
-		v := &m.Verdict
-		if !m.Staying() || v.Planned == "" || v.Plan != "" {
-			v.Withdrawn = 0
-			continue
-		}
-		if v.Withdrawn = cmp.Or(v.Withdrawn, stored.StampOf(a.Now)); a.log.Passed(v.Withdrawn.Plus(view.CacheLag)) {
-			v.Withdrawn = 0
-			continue
-		}
-		v.Plan, withdrawn = v.Planned, true
-	}
-	if withdrawn {
-		return
+// commit writes every machine's plan, and starts the disruptions that may start.
+func (a *arbiter) commit() (starts []Start) {
+	// Of two proposals for one machine, the later stands.
+	accepted := slices.DeleteFunc(a.accepted, func(p proposal) bool { return p.machine.Verdict.Proposed != p.plan })
+	ready := make([]bool, len(accepted))
+	for i, p := range accepted {
+		ready[i] = a.confirmed(p)
 	}
 	for _, m := range a.fleet {
-		if m.Verdict.Proposed != "" {
-			m.Verdict.Plan = m.Verdict.Proposed
-			a.log.Soon()
+		a.writePlan(m)
+	}
+	if a.fleet.Any(a.recentlyWithdrawn) || !slices.Contains(ready, true) {
+		return nil
+	}
+
+	// A machine leaves only when its drain can start, so that a request which is taken
+	// back keeps the rest. A protected one leaves only when the others have.
+	places, othersFirst := drain.Places(a.View, a.fleet, a.log), false
+	for i, p := range accepted {
+		m := p.machine
+		needsPlace := p.plan.Leaves() && drain.NeedsJob(a.View, m)
+		switch id, operation := p.plan.Entry(); {
+		case !ready[i]:
+		case p.limit == pastSize && othersFirst && tierOf(m) == tierProtected:
+			m.Verdict.Refusal = reason.OthersFirst
+		case needsPlace && places <= 0:
+			m.Verdict.Refusal = reason.DrainsBusy
+		default:
+			if a.start(p); needsPlace {
+				places--
+			} else if operation {
+				starts = append(starts, Start{Entry: id, Seq: m.Seq})
+			}
 		}
+		othersFirst = othersFirst || (p.limit == pastSize && tierOf(m) != tierProtected && m.Staying())
+	}
+	return starts
+}
+
+// writePlan says what the machine's annotation planned is to be. A plan that is no
+// longer wanted stays there for one lag, as withdrawn.
+func (a *arbiter) writePlan(m *machine.Machine) {
+	v, now := &m.Verdict, stored.StampOf(a.Now)
+	stood := standing(v)
+	if v.Withdrawn != 0 && !a.recentlyWithdrawn(m) {
+		v.Withdrawn = 0
+	}
+	switch {
+	case v.Leaving != "":
+		fulfil(m)
+	case stood && same(v.Planned, v.Proposed):
+		v.Plan = v.Proposed
+	case v.Proposed != "":
+		if stood {
+			v.Withdrawn = now
+		}
+		// Until a cache lists the machine, its plan cannot be read back.
+		if v.Plan = v.Proposed; m.Listed || v.Wait.Since == 0 {
+			v.Wait = stored.Wait{Since: now}
+		}
+		a.log.Soon()
+	case stood:
+		v.Plan, v.Wait, v.Withdrawn = v.Planned, stored.Wait{}, now
+	case v.Withdrawn != 0:
+		v.Plan, v.Wait = v.Planned, stored.Wait{}
+	default:
+		v.Wait = stored.Wait{}
 	}
 }

@@ -34,9 +34,11 @@ func Involuntary(v *view.View, memory *stored.Recalled, fleet machine.Fleet, wan
 	a := newArbiter(v, fleet, want, checkGate(v, log), log)
 	followSwaps(a.fleet, a.budget)
 	a.open()
-	a.askAll(timeouts(v, a.fleet, log))
 
 	r := repairer{arbiter: a}
+	for _, p := range timeouts(v, a.fleet, log) {
+		r.demand(p)
+	}
 	r.repair(memory.Brake)
 	r.Verdicts, r.Gate, r.Notes = machine.Changed[machine.Verdict](fleet, a.fleet), a.gate, log.Notes
 	return r.Repairs
@@ -51,6 +53,12 @@ type Supply struct {
 	Unseen bool
 	// Batch is how many launches may be opened now.
 	Batch int
+	// Quotas are the offerings that have met a quota.
+	Quotas map[placement.Key]bool
+	// Risks are by every failure that is remembered. MayProbe is set when a risky
+	// offering may be tried, and BackedOff when a machine may go for one that is untried.
+	Risks               placement.Risks
+	MayProbe, BackedOff bool
 }
 
 // Grants are the decisions about machines that work.
@@ -62,29 +70,42 @@ type Grants struct {
 	Waiting map[string]reason.Refusal
 	// Swaps are the replacements to launch for machines that are up to date.
 	Swaps []Swap
-	// Dipped is set when this pass spends maxUnavailable.
-	Dipped bool
-	Notes  reason.Notes
+	// AtQuota is set when old machines use up the quota that their replacements need,
+	// and NoSurge while they go first for that.
+	AtQuota, NoSurge bool
+
+	// Dipped is set when this pass spends maxUnavailable. It, Paused and Inherited are
+	// for memory.
+	Dipped    bool
+	Paused    placement.Resources
+	Inherited string
+	Notes     reason.Notes
 }
 
 // Voluntary shares out the budgets. All causes draw on one stock of available
 // machines, so their order here is their priority.
 func Voluntary(v *view.View, memory *stored.Recalled, fleet machine.Fleet, want size.Size, gate Gate, supply Supply, entries []Entry) Grants {
 	a := newArbiter(v, fleet, want, gate, reason.NewLog(v.Now))
+	g := Grants{Paused: pausedAt(v, memory.Paused, a.fleet, want), Inherited: memory.Inheritance(v.Spec)}
 
 	marked := a.askAll(removeFirst(a.fleet, want.Replicas < memory.Replicas))
+	a.askAll(takeBack(v.Catalog, a.fleet, want, g.Paused))
 	// Superseded machines go before surplus ones that are up to date, but only the
 	// latter say how far the pool is past its size.
-	extra := surplus(v.Catalog, a.fleet, want)
-	a.askAll(rollout(v.Catalog, a.fleet, want, marked == 0 && mayDip(v, a.fleet, a.budget, supply)))
+	extra, dip := surplus(v.Catalog, a.fleet, want), mayDip(v, a.fleet, a.budget, supply)
+	a.askAll(rollout(v.Catalog, a.fleet, want, dip.allowed && marked == 0))
 	a.askAll(extra)
-	g := Grants{Starts: startOperations(a, entries)}
-	g.Waiting = waiting(a, entries)
-	a.commit()
+	a.askAll(operations(a.fleet, entries))
+	swaps, first := swapper{arbiter: a, supply: supply, inherited: g.Inherited != stored.Edited}.swaps()
+	a.askAll(first)
 
-	if gate.Open() {
-		g.Swaps = swaps(v, a.fleet, want, supply)
-	}
+	g.Waiting, g.Swaps, g.AtQuota = waiting(a, entries), swaps, dip.atQuota
+	// To surge meanwhile would buy whatever else the class sells, wherever that is.
+	g.NoSurge = dip.atQuota && v.Spec.MaxUnavailable.Value > 0 && (a.fleet.Any(astir) || !want.Met(a.fleet, (*machine.Machine).Staying))
+	g.Starts = a.commit()
 	g.Verdicts, g.Dipped, g.Notes = machine.Changed[machine.Verdict](fleet, a.fleet), a.dipped, a.log.Notes
 	return g
 }
+
+// astir reports whether the machine is being replaced, or is on its way to replace one.
+func astir(m *machine.Machine) bool { return m.MakingWay() || (m.Staying() && m.Moving()) }

@@ -27,18 +27,16 @@ func (e Entry) proposal(m *machine.Machine) proposal {
 	return proposal{machine: m, plan: stored.PlanOperation(e.ID), limit: concurrent, maxConcurrent: e.MaxConcurrent}
 }
 
-// startOperations proposes each entry's machines in turn.
-func startOperations(a *arbiter, entries []Entry) []Start {
-	var starts []Start
+// operations proposes each entry's machines in turn.
+func operations(fleet machine.Fleet, entries []Entry) (all []proposal) {
 	for _, e := range entries {
 		for _, seq := range e.Pending {
-			m := a.fleet.Find(seq)
-			if !e.Tried.Has(seq) && m.Object.Status.MachineRef.Name != "" && a.ask(e.proposal(m)) == reason.Granted {
-				starts = append(starts, Start{Entry: e.ID, Seq: seq})
+			if m := fleet.Find(seq); !e.Tried.Has(seq) && m.Object.Status.MachineRef.Name != "" {
+				all = append(all, e.proposal(m))
 			}
 		}
 	}
-	return starts
+	return all
 }
 
 // waiting returns each entry's most telling refusal, once all have had their turn.

@@ -14,103 +14,116 @@ import (
 	"github.com/function-machines/function-machines/internal/unbounded"
 )
 
-// Many machines that fail at once are more often cut off than broken, and
-// replacing them then destroys workloads that are still running.
+// Silence is the network's when it takes in all the on-demand machines of a zone
+// or of the pool, and they are two or more. Spot hosts prove nothing, since a cloud
+// takes many back at once; but those beside such machines are cut off with them.
 
 const (
-	// together is the time within which a zone's machines must go silent.
-	together     = 5 * time.Minute
-	zonePatience = time.Hour
-	brakePause   = 5 * time.Minute
-	// brakeTurn is the longest that one leaving machine holds up the others.
-	brakeTurn = 30 * time.Minute
+	// together is the time within which the machines must go silent.
+	together = 5 * time.Minute
+	// networkPatience is how long they are then left alone.
+	networkPatience = time.Hour
 )
 
 // A Zone has its site too, since two clouds may give their zones the same name.
 type Zone struct{ Name, Site string }
 
+func zoneOf(m *machine.Machine) Zone {
+	return Zone{Name: m.Offer.Domain(unbounded.LabelZone), Site: m.Offer.Domain(v1beta1.TopologySite)}
+}
+
 // An Outage is a zone that has gone silent as one, and is left alone until then.
+// The zero Zone stands for the whole pool.
 type Outage struct {
 	Zone
 	Until time.Time
 }
 
-// suspectZones marks the machines of each zone that has gone silent as one.
-func suspectZones(joined machine.Fleet, now time.Time, log *reason.Log) (outages []Outage) {
+// A silence says what is to blame for that of one machine.
+type silence uint8
+
+const (
+	ownSilence silence = iota
+	// poolLost has outlasted the patience while nothing else answers, so the fault may
+	// well be on our side.
+	poolLost
+	// zoneLost has outlasted it while other zones answer.
+	zoneLost
+	suspected
+)
+
+type outages struct {
+	suspected []Outage
+	of        map[*machine.Machine]silence
+}
+
+// findOutages also marks the machines for which the network is suspected.
+func findOutages(joined machine.Fleet, now time.Time, log *reason.Log) (found outages) {
 	if !joined.Any(func(m *machine.Machine) bool { return m.Sick() || m.Verdict.Suspect }) {
-		return nil
+		return found
 	}
+	found.of = map[*machine.Machine]silence{}
+	judge := func(zone Zone, fleet machine.Fleet, lost silence) {
+		until, verdict := silentUntil(fleet), lost
+		if until.IsZero() {
+			return
+		}
+		if !log.Passed(until) {
+			verdict = suspected
+			if fleet.Any(func(m *machine.Machine) bool { return m.Silent() && found.of[m] != suspected }) {
+				found.suspected = append(found.suspected, Outage{Zone: zone, Until: until})
+			}
+		}
+		for _, m := range fleet.Where(func(m *machine.Machine) bool { return m.Silent() }) {
+			found.of[m] = max(found.of[m], verdict)
+		}
+	}
+
 	zones := map[Zone]machine.Fleet{}
 	for _, m := range joined {
-		zone := Zone{Name: m.Offer.Domain(unbounded.LabelZone), Site: m.Offer.Domain(v1beta1.TopologySite)}
-		zones[zone] = append(zones[zone], m)
+		zones[zoneOf(m)] = append(zones[zoneOf(m)], m)
 	}
 	byName := func(a, b Zone) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Site, b.Site)) }
 	for _, zone := range slices.SortedFunc(maps.Keys(zones), byName) {
-		until := silentUntil(zones[zone])
-		suspect := zone.Name != "" && !until.IsZero() && !log.Passed(until)
-		if suspect {
-			outages = append(outages, Outage{Zone: zone, Until: until})
+		lost := poolLost
+		if joined.Any(func(m *machine.Machine) bool { return !m.Silent() && zoneOf(m) != zone }) {
+			lost = zoneLost
 		}
-		for _, m := range zones[zone] {
-			since, sick := m.Record.Unhealthy[kube.ConditionReady]
-			if m.Verdict.Suspect && !suspect && sick && now.Before(since.Plus(zonePatience)) {
-				// The zone is coming back. Stragglers get their tolerance anew.
-				m.Verdict.Pardoned = stored.StampOf(now)
-			}
-			m.Verdict.Suspect = suspect && !m.Evicted()
+		if zone.Name != "" {
+			judge(zone, zones[zone], lost)
 		}
 	}
-	return outages
+	judge(Zone{}, joined, poolLost)
+
+	for _, m := range joined {
+		since, sick := m.Record.Unhealthy[kube.ConditionReady]
+		suspect := found.of[m] == suspected
+		if m.Verdict.Suspect && !suspect && sick && now.Before(since.Plus(networkPatience)) && found.of[m] == ownSilence {
+			// The network is coming back. Stragglers get their tolerance anew.
+			m.Verdict.Pardoned = stored.StampOf(now)
+		}
+		m.Verdict.Suspect = suspect
+	}
+	return found
 }
 
-// silentUntil returns the end of the zone's hour, or zero if its machines did
-// not all go silent together.
-func silentUntil(zone machine.Fleet) time.Time {
+// silentUntil returns the end of the network's hour, or zero if the on-demand
+// machines did not all go silent together.
+func silentUntil(fleet machine.Fleet) time.Time {
 	var sightings []stored.Stamp
-	for _, m := range zone {
+	for _, m := range fleet {
+		if m.Offer.Spot {
+			continue
+		}
 		if !m.Silent() {
 			return time.Time{}
 		}
-		if since, ok := m.Record.Unhealthy[kube.ConditionReady]; ok && m.Sick() && !m.Evicted() && !m.Verdict.Reboot.Open {
+		if since, ok := m.Record.Unhealthy[kube.ConditionReady]; ok && m.Sick() && !m.Verdict.Reboot.Open {
 			sightings = append(sightings, since)
 		}
 	}
 	if len(sightings) < 2 || slices.Max(sightings).Time().After(slices.Min(sightings).Plus(together)) {
 		return time.Time{}
 	}
-	return slices.Max(sightings).Plus(zonePatience)
-}
-
-// setBrake returns the brake, if it is on.
-func (r *repairer) setBrake(was *stored.Brake, rest machine.Fleet) *stored.Brake {
-	switch sick := rest.Count((*machine.Machine).Sick); {
-	case sick == 0:
-	case was != nil:
-		return new(*was)
-	case r.budget.tooSick(sick, len(rest)):
-		return &stored.Brake{Until: 1}
-	}
-	return nil
-}
-
-// turns returns how many repairs the brake lets start now, and times its pause.
-func (r *repairer) turns(b *stored.Brake) int {
-	var lastReboot stored.Stamp
-	for _, m := range r.fleet {
-		v, left := &m.Verdict, m.Record.Leaving
-		rebooting := m.Staying() && v.Reboot.Open && !v.Suspect
-		leaving := v.Leaving == reason.Repair && m.Billed() && (left == 0 || !r.log.Passed(left.Plus(brakeTurn)))
-		if rebooting || (leaving && m.Hold == nil) {
-			b.Until = 0
-			return 0
-		}
-		lastReboot = max(lastReboot, v.Reboot.At)
-	}
-	b.Until = cmp.Or(b.Until, stored.StampOf(r.Now.Add(brakePause)))
-	// Stale view: the second test holds when memory is too old for the first.
-	if !r.log.Passed(b.Until.Time()) || !r.log.Passed(lastReboot.Plus(brakePause)) {
-		return 0
-	}
-	return 1
+	return slices.Max(sightings).Plus(networkPatience)
 }

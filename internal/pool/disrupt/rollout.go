@@ -1,6 +1,7 @@
 package disrupt
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/function-machines/function-machines/internal/placement"
@@ -18,12 +19,15 @@ func rollout(c *placement.Catalog, fleet machine.Fleet, want size.Size, dip bool
 		return nil
 	}
 	kept := fleet.Where((*machine.Machine).Kept)
+	shrunk := want.Empty() || !kept.Any(func(m *machine.Machine) bool { return m.Current() })
 	members := make([]placement.Member, len(kept))
 	for i, m := range kept {
 		cause := m.Outdated().Cause
 		// A machine that is only cut off still runs its pods, and cannot be drained.
 		cutOff := m.Verdict.Suspect && cause != reason.Replace && !want.Empty()
-		members[i] = placement.Member{Offer: m.Offer, Tier: tierOf(m), Fixed: !m.Superseded() || m.Occupied() || cutOff}
+		// Only replace and a scale-down win over an operation whose drain is blocked.
+		busy := fixed(m) || (m.Occupied() && cause != reason.Replace && !shrunk)
+		members[i] = placement.Member{Offer: m.Offer, Tier: tierOf(m), Fixed: !m.Superseded() || busy || cutOff}
 		if cause.Rollout() && !m.Verdict.Due {
 			// A new machine is meant for another, if any other is to go.
 			members[i].Tier += tierProtected + 1
@@ -40,15 +44,47 @@ func rollout(c *placement.Catalog, fleet machine.Fleet, want size.Size, dip bool
 	return old
 }
 
-// mayDip reports whether old machines may go before their replacements are
-// ready. The new machine comes first wherever there is room for it, until each
+// A dip says whether old machines may go before their replacements are ready.
+type dip struct {
+	allowed bool
+	// atQuota is set when the cloud's quota has room for a replacement only once an
+	// old machine has gone.
+	atQuota bool
+}
+
+// mayDip puts the new machine first wherever there is room for it, until each
 // class that is to be launched has shown that its new kind works.
-func mayDip(v *view.View, fleet machine.Fleet, budget Budget, supply Supply) bool {
-	due := func(m *machine.Machine) bool { return m.Kept() && m.Verdict.Due }
-	if v.Spec.MaxUnavailable.Value == 0 || supply.Halted || !fleet.Any(due) {
-		return false
+func mayDip(v *view.View, fleet machine.Fleet, budget Budget, supply Supply) (d dip) {
+	due := fleet.Where(func(m *machine.Machine) bool { return m.Counted() && (m.MakingWay() || (m.Kept() && m.Verdict.Due)) })
+	if supply.Halted || len(due) == 0 || (v.Spec.MaxUnavailable.Value == 0 && len(supply.Quotas) == 0) {
+		return d
 	}
 	current := fleet.Where(func(m *machine.Machine) bool { return m.Kept() && !m.Verdict.Due })
+	problem := budget.size.Problem(v.Catalog, fleet, current, supply.Limits)
+	problem.Room = view.MaxMachines
+	noRoom := func() bool {
+		return budget.size.Room(fleet) == 0 || budget.Full() || len(placement.Choose(problem).Launch) == 0
+	}
+
+	// What would be bought with the old machines gone.
+	afterwards := problem
+	afterwards.Billed, afterwards.Going = problem.Have, nil
+	var c placement.Choice
+	if len(supply.Quotas) > 0 {
+		freed := afterwards
+		freed.Limits = maps.Clone(supply.Limits)
+		maps.DeleteFunc(freed.Limits, func(k placement.Key, _ placement.Limit) bool { return supply.Quotas[k] })
+		c = placement.Choose(freed)
+		d.atQuota = holdsQuota(due, c.Launch, supply.Quotas, noRoom)
+	}
+	if !d.atQuota {
+		c = placement.Choose(afterwards)
+	}
+	// With nothing to buy, a machine given up now would not come back.
+	if v.Spec.MaxUnavailable.Value == 0 || (c.Shortage != nil && len(c.Launch) == 0) || budget.size.PastCeiling(len(current), c) {
+		return d
+	}
+
 	pending := current.Where(func(m *machine.Machine) bool { return m.Current() && m.Arriving() })
 	proven := map[string]bool{}
 	for _, m := range current {
@@ -56,24 +92,33 @@ func mayDip(v *view.View, fleet machine.Fleet, budget Budget, supply Supply) boo
 			proven[m.Offer.Class] = true
 		}
 	}
-
-	// With nothing to buy, a machine given up now would not come back.
-	problem := budget.size.Problem(v.Catalog, fleet, current, supply.Limits)
-	problem.Room = view.MaxMachines
-	afterwards := problem
-	afterwards.Billed = problem.Have
-	c := placement.Choose(afterwards)
-	if (c.Shortage != nil && len(c.Launch) == 0) || budget.size.PastCeiling(current, c) {
-		return false
-	}
 	untried := func(o *placement.Offer) bool { return !proven[o.Class] }
-	if len(proven) > 0 && !slices.ContainsFunc(slices.Concat(c.Launch, pending.Offers()), untried) {
-		return true
+	switch {
+	case len(proven) > 0 && !slices.ContainsFunc(slices.Concat(c.Launch, pending.Offers()), untried):
+		d.allowed = true
+	case len(pending) == 0 && !supply.Unseen && !fleet.Any((*machine.Machine).MakingWay):
+		d.allowed = d.atQuota || noRoom()
 	}
-	if len(pending) > 0 || supply.Unseen || fleet.Any((*machine.Machine).MakingWay) {
-		return false
+	return d
+}
+
+// classQuota is how many offerings must meet a quota before it is taken for their
+// class's, and not for one family's.
+const classQuota = 3
+
+// holdsQuota reports whether old machines use up a quota that their replacements need.
+func holdsQuota(old machine.Fleet, replacements []*placement.Offer, quotas map[placement.Key]bool, nothingElse func() bool) bool {
+	sameClass := false
+	for _, o := range slices.Compact(slices.Clone(replacements)) {
+		for _, m := range old {
+			if quotas[o.Key] && m.Offer.Class == o.Class && m.Offer.Spot == o.Spot {
+				if sameClass = true; m.Offer.Family() == o.Family() {
+					return true
+				}
+			}
+		}
 	}
-	return budget.size.Room(fleet) == 0 || budget.Full() || len(placement.Choose(problem).Launch) == 0
+	return sameClass && (len(quotas) >= classQuota || nothingElse())
 }
 
 // StillDipped reports whether a pool that spent maxUnavailable is yet to make up

@@ -1,12 +1,15 @@
 package disrupt
 
 import (
+	"maps"
+
 	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/placement"
 	"github.com/function-machines/function-machines/internal/pool/machine"
 	"github.com/function-machines/function-machines/internal/pool/reason"
 	"github.com/function-machines/function-machines/internal/pool/size"
 	"github.com/function-machines/function-machines/internal/pool/stored"
+	"github.com/function-machines/function-machines/internal/pool/view"
 )
 
 // The order in which machines are given up.
@@ -26,10 +29,16 @@ func tierOf(m *machine.Machine) int {
 		return tierProtected
 	case !m.Record.Joined:
 		return tierNeverReady
-	case !m.Available():
+	case !m.InService():
 		return tierUnready
 	}
 	return tierReady
+}
+
+// fixed reports whether a scale-down must leave the machine be: an operation is at
+// work on it, or it is about to be kept for a look.
+func fixed(m *machine.Machine) bool {
+	return (m.Occupied() && !m.Operation.Blocked) || (m.Untouchable() && m.Sick())
 }
 
 func keptOutdated(m *machine.Machine) bool { return m.Kept() && m.Superseded() }
@@ -43,7 +52,7 @@ func surplus(c *placement.Catalog, fleet machine.Fleet, want size.Size) []propos
 	fleet = fleet.Where(current)
 	members := make([]placement.Member, len(fleet))
 	for i, m := range fleet {
-		members[i] = placement.Member{Offer: m.Offer, Tier: tierOf(m), Fixed: m.Occupied()}
+		members[i] = placement.Member{Offer: m.Offer, Tier: tierOf(m), Fixed: fixed(m)}
 	}
 	var extra []proposal
 	for _, i := range placement.Shed(c, want.Target, members) {
@@ -68,4 +77,40 @@ func removeFirst(fleet machine.Fleet, shrunk bool) []proposal {
 		}
 	}
 	return marked
+}
+
+// pausedAt returns what the pool held when a pause stopped its rollout, or nil.
+func pausedAt(v *view.View, recalled placement.Resources, fleet machine.Fleet, want size.Size) placement.Resources {
+	if !v.Spec.Paused || !fleet.Any(func(m *machine.Machine) bool { return keptOutdated(m) && m.Serves() }) {
+		return nil
+	}
+	held := want.Sum(fleet, (*machine.Machine).Serves)
+	for name, amount := range held {
+		if was, ok := recalled[name]; ok {
+			held[name] = max(min(was, max(amount, want.Target[name])), 0)
+		}
+	}
+	return held
+}
+
+// takeBack proposes the up-to-date machines that growth has added to a paused
+// rollout, and that the size no longer calls for. To give up outdated ones for
+// them would advance the rollout.
+func takeBack(c *placement.Catalog, fleet machine.Fleet, want size.Size, paused placement.Resources) (grown []proposal) {
+	if paused == nil {
+		return nil
+	}
+	floor := maps.Clone(paused)
+	for name := range floor {
+		floor[name] = max(floor[name], want.Target[name])
+	}
+	fleet = fleet.Where(func(m *machine.Machine) bool { return m.Kept() && m.Serves() })
+	members := make([]placement.Member, len(fleet))
+	for i, m := range fleet {
+		members[i] = placement.Member{Offer: m.Offer, Tier: tierOf(m), Fixed: fixed(m) || !m.Current() || m.Protected()}
+	}
+	for _, i := range placement.Shed(c, floor, members) {
+		grown = append(grown, leave(fleet[i], reason.ScaleDown, reason.Detail{}, pastSize))
+	}
+	return grown
 }

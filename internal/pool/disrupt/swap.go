@@ -1,10 +1,12 @@
 package disrupt
 
 import (
+	"maps"
+	"slices"
+
 	"github.com/function-machines/function-machines/internal/placement"
 	"github.com/function-machines/function-machines/internal/pool/machine"
 	"github.com/function-machines/function-machines/internal/pool/reason"
-	"github.com/function-machines/function-machines/internal/pool/size"
 	"github.com/function-machines/function-machines/internal/pool/stored"
 	"github.com/function-machines/function-machines/internal/pool/view"
 )
@@ -17,29 +19,125 @@ type Swap struct {
 	Detail reason.Detail
 }
 
-// swaps proposes to trade machines of a pool that is otherwise at rest for better
-// placed or cheaper ones. The old machine goes once the new one is available, so
-// an offering that fails costs the pool nothing.
-func swaps(v *view.View, fleet machine.Fleet, want size.Size, supply Supply) []Swap {
-	policy := &v.Spec.Policy
-	restless := func(m *machine.Machine) bool {
-		return m.Counted() && (!m.Available() || m.Superseded() || m.Verdict.Plan != "")
+// A swapper proposes to trade up-to-date machines for better placed or cheaper ones.
+type swapper struct {
+	*arbiter
+	supply Supply
+	// inherited is set for a pool that an earlier release left, until its request is
+	// edited. It makes only the swaps which that release would have, so that an
+	// upgrade replaces nothing.
+	inherited bool
+}
+
+// swaps returns the replacements to launch first: the old machine goes once the new
+// one is available, so an offering that fails costs the pool nothing. Where there
+// is no room for that, it may propose that one machine goes first.
+func (s swapper) swaps() ([]Swap, []proposal) {
+	policy, want := &s.Spec.Policy, s.budget.size
+	trades := len(policy.Spread) > 0 || policy.Spot != nil || policy.MinSavingsPercent > 0
+	if (!trades && len(policy.Caps) == 0) || !s.gate.Open() || s.shrinking || s.supply.Unseen || s.fleet.Any(s.hinders) {
+		return nil, nil
 	}
-	if (len(policy.Spread) == 0 && policy.Spot == nil && policy.MinSavingsPercent == 0) || fleet.Any(restless) || !want.Met(fleet, (*machine.Machine).Serves) {
-		return nil
-	}
-	have := fleet.Where((*machine.Machine).Serves)
+	// A swap under way counts as made.
+	have := s.fleet.Where(func(m *machine.Machine) bool { return m.Kept() && m.Verdict.Replaced.Cause == "" })
 	movable := make([]bool, len(have))
 	for i, m := range have {
-		movable[i] = !m.Protected()
+		movable[i] = m.Available() && m.Current() && !m.Protected() && m.Verdict.Swap == nil
 	}
-	problem := want.Problem(v.Catalog, fleet, have, supply.Limits)
-	problem.Room = supply.Batch
-	var out []Swap
-	for _, s := range placement.Improve(problem, movable) {
-		out = append(out, Swap{Of: stored.Swap{Seq: have[s.Index].Seq, Cause: reason.Cause(s.Cause)}, With: s.With, Detail: reason.Quote(s.Message)})
+	problem := want.Problem(s.Catalog, s.fleet, have, s.supply.Limits)
+	problem.Going = nil
+	if !want.Met(have, (*machine.Machine).Kept) {
+		return nil, s.tradeUp(problem, have, movable)
 	}
-	return out
+	if !trades {
+		return nil, nil
+	}
+	looked := placement.Trades{Movable: movable, Returns: !s.inherited}
+	if first := s.launchFirst(problem, have, looked); len(first) > 0 {
+		return first, nil
+	}
+	return nil, s.releaseFirst(problem, have, looked)
+}
+
+// hinders reports whether no swap should start beside the machine. A rollout buys
+// the best fleet by itself, and a silent zone's machines may never be back.
+func (s swapper) hinders(m *machine.Machine) bool {
+	if s.inherited {
+		return m.Counted() && (!m.Available() || m.Superseded() || m.Verdict.Planned != "")
+	}
+	return m.Staying() && (m.Verdict.Due || m.Verdict.Suspect)
+}
+
+func (s swapper) launchFirst(problem placement.Problem, have machine.Fleet, trades placement.Trades) (swaps []Swap) {
+	if problem.Room = s.supply.Batch; s.budget.Full() {
+		return nil
+	}
+	for _, level := range s.supply.Risks.Levels() {
+		if level > 0 {
+			// What is likely to fail is probed on the side, one machine at a time.
+			if !s.supply.MayProbe {
+				return nil
+			}
+			problem.Room = min(problem.Room, 1)
+		}
+		if len(s.supply.Risks) > 0 {
+			problem.Limits = s.supply.Risks.Within(level, s.supply.Limits)
+		}
+		for _, swap := range placement.Improve(problem, trades) {
+			swaps = append(swaps, Swap{Of: stored.Swap{Seq: have[swap.Index].Seq, Cause: reason.Cause(swap.Cause)}, With: swap.With, Detail: reason.Quote(swap.Message)})
+		}
+		if len(swaps) > 0 {
+			break
+		}
+	}
+	return swaps
+}
+
+// mayReleaseFirst allows one such swap at a time, and fewer with every launch that fails.
+func (s swapper) mayReleaseFirst() bool {
+	return !s.inherited && s.Spec.MaxUnavailable.Value > 0 && s.supply.BackedOff && !s.fleet.Any(func(m *machine.Machine) bool {
+		return m.Moving() && !m.Lingering
+	})
+}
+
+// releaseFirst proposes a swap for which maxSurge, the cap or the limit has no room.
+// Its replacement is bought as for any shortfall.
+func (s swapper) releaseFirst(problem placement.Problem, have machine.Fleet, trades placement.Trades) []proposal {
+	if !s.mayReleaseFirst() {
+		return nil
+	}
+	problem.Room = 1
+	if roomy := !s.budget.Full() && s.budget.size.Room(s.fleet) > 0; roomy && (len(s.Spec.Policy.Caps) == 0 || len(placement.Improve(problem, trades)) > 0) {
+		return nil
+	}
+	trades.ReleaseFirst = true
+	for _, swap := range placement.Improve(problem, trades) {
+		// Were anything else bought, the next pass would make the same swap again.
+		c := placement.Choose(problem.Without(swap.Index))
+		if c.Shortage == nil && slices.Contains(c.Launch, swap.With) {
+			return []proposal{leave(have[swap.Index], reason.Cause(swap.Cause), reason.Quote(swap.Message), dipping)}
+		}
+	}
+	return nil
+}
+
+// tradeUp proposes to give up a dear machine of a pool that its cap keeps short.
+func (s swapper) tradeUp(problem placement.Problem, have machine.Fleet, movable []bool) []proposal {
+	if problem.Room = 1; len(s.Spec.Policy.Caps) == 0 || !s.mayReleaseFirst() {
+		return nil
+	}
+	if c := placement.Choose(problem); len(c.Launch) > 0 || s.budget.size.Room(s.fleet) == 0 {
+		return nil
+	}
+	// An offering that is to be probed sells freely once the probe has worked.
+	hoped := problem
+	hoped.Limits = maps.Clone(problem.Limits)
+	maps.DeleteFunc(hoped.Limits, func(_ placement.Key, l placement.Limit) bool { return l.Max > 0 })
+	swap, ok := placement.TradeUp(hoped, movable)
+	if !ok || !slices.Contains(placement.Choose(problem.Without(swap.Index)).Launch, swap.With) {
+		return nil
+	}
+	return []proposal{leave(have[swap.Index], reason.Cause(swap.Cause), reason.Quote(swap.Message), trading)}
 }
 
 // followSwaps marks the machines whose place a newer one is to take.

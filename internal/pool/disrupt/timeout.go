@@ -7,8 +7,7 @@ import (
 )
 
 // timeouts proposes the machines that have not become ready within readyTimeout.
-func timeouts(v *view.View, fleet machine.Fleet, log *reason.Log) []proposal {
-	var late []proposal
+func timeouts(v *view.View, fleet machine.Fleet, log *reason.Log) (late []proposal) {
 	for _, m := range fleet {
 		created := m.Object.Meta.CreationTimestamp
 		if m.Staying() && !m.Worked() && !created.IsZero() && log.Passed(created.Add(v.Spec.ReadyTimeout)) {

@@ -21,6 +21,8 @@ const (
 	// ExternalPatience is how long the user's own controller may take before an
 	// operator is asked to look.
 	ExternalPatience = 10 * time.Minute
+	// Turn is how long a drain runs before it makes way for others.
+	Turn = 3 * time.Minute
 )
 
 // Work is the Jobs that one stage has a use for.
@@ -70,16 +72,21 @@ type history struct {
 
 func (r *Runner) history(m *machine.Facts, t stored.Task, entry string) history {
 	var h history
-	undone := -1
+	undone, undoneAt := -1, time.Time{}
 	for _, seen := range m.Jobs {
 		j := seen.Object
 		h.lastTry = max(h.lastTry, stored.TryOf(&j.Meta))
 		if stored.TaskOf(j).Cordons() != t.Cordons() {
 			undone, h.opposed = max(undone, stored.TryOf(&j.Meta)), h.opposed || !j.Finished()
+			if t.Cordons() && j.FinishedAt().After(undoneAt) {
+				undoneAt = j.FinishedAt()
+			}
 		}
 	}
 	for _, j := range m.Tasks(t) {
-		if stored.TryOf(&j.Meta) > undone && !r.Memory.Spent(&j.Meta) && (!t.Cordons() || stored.EntryOf(&j.Meta) == entry) {
+		// Stale view: another pass's uncordon may land in the midst of a drain.
+		crossed := j.Complete() && j.Meta.CreationTimestamp.Before(undoneAt)
+		if stored.TryOf(&j.Meta) > undone && !crossed && !r.Memory.Spent(&j.Meta) && (!t.Cordons() || stored.EntryOf(&j.Meta) == entry) {
 			h.jobs = append(h.jobs, j)
 		}
 	}
@@ -110,6 +117,10 @@ func (r *Runner) Latest(m *machine.Facts, t stored.Task, entry string) *kube.Job
 // Run reports whether a Job has done the task and the Node shows it, and
 // otherwise works toward that.
 func (r *Runner) Run(m *machine.Facts, t stored.Task, entry string) bool {
+	if m.Usurped {
+		// kubectl goes by name, and would drain the other host.
+		return false
+	}
 	h := r.history(m, t, entry)
 	var latest, finished *kube.Job
 	for _, j := range h.jobs {
@@ -144,7 +155,11 @@ func (r *Runner) Run(m *machine.Facts, t stored.Task, entry string) bool {
 			return false
 		}
 	}
-	r.Queue = append(r.Queue, Request{Machine: m, Task: t, Entry: entry, Try: h.lastTry + 1, Retry: latest != nil})
+	// A drain waits for an uncordon that is under way, and for a look at whatever
+	// Node now has the name of a missing one.
+	if !t.Cordons() || (!h.opposed && (m.Node != nil || m.Sought)) {
+		r.Queue = append(r.Queue, Request{Machine: m, Task: t, Entry: entry, Try: max(h.lastTry, m.Record.Failed) + 1, Retry: latest != nil || m.Record.Failed > 0})
+	}
 	return false
 }
 
@@ -167,11 +182,11 @@ func (r *Runner) noteStuck(m *machine.Facts, latest, finished *kube.Job) {
 
 // Ask has the user's own controller drain the Node, and reports whether it has.
 func (r *Runner) Ask(m *machine.Facts, d *machine.Drain, now time.Time) bool {
-	d.Requested, d.Since = true, cmp.Or(d.Since, stored.StampOf(now))
+	d.Requested, d.Since = !m.Usurped, cmp.Or(d.Since, stored.StampOf(now))
 	if m.Answer == machine.Drained {
 		return true
 	}
-	if m.Record.Redrain || r.Log.Passed(d.Since.Plus(ExternalPatience)) {
+	if d.Requested && (m.Record.Redrain || r.Log.Passed(d.Since.Plus(ExternalPatience))) {
 		r.Log.Need(reason.AwaitingExternalDrain, m.Name)
 	}
 	return false

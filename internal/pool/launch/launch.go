@@ -69,6 +69,7 @@ type buyer struct {
 	size size.Size
 	// fleet is seen, and then the machines that this pass asks for.
 	seen, fleet machine.Fleet
+	noSurge     bool
 }
 
 func newBuyer(v *view.View, l Ledger, fleet machine.Fleet, want size.Size) *buyer {
@@ -81,13 +82,15 @@ func Learn(v *view.View, memory *stored.Recalled, fleet machine.Fleet, want size
 	b := newBuyer(v, Ledger{Next: memory.Next, Purchases: memory.Purchases}, fleet, want)
 	unrecorded := b.advanceSequence()
 	b.coolDown()
-	supply := disrupt.Supply{Limits: b.limits(), Halted: b.halt() != nil, Unseen: len(b.Launches) > 0, Batch: b.batch()}
+	supply := disrupt.Supply{Limits: b.limits(), Halted: b.halt() != nil, Unseen: len(b.Launches) > 0, Batch: b.batch(), Quotas: b.quotas()}
+	supply.Risks, supply.MayProbe, supply.BackedOff = b.risks(false), b.mayProbe(), b.backedOff()
 	return Market{Ledger: b.Ledger, Supply: supply, Unrecorded: unrecorded, Notes: b.log.Notes}
 }
 
-// Buy asks for the machines that the pool lacks, or else for the swaps.
-func Buy(v *view.View, memory *stored.Recalled, fleet machine.Fleet, want size.Size, market Market, swaps []disrupt.Swap) Order {
+// Buy asks for the machines that the pool lacks, or else for the arbiter's swaps.
+func Buy(v *view.View, memory *stored.Recalled, fleet machine.Fleet, want size.Size, market Market, grants disrupt.Grants) Order {
 	b := newBuyer(v, market.Ledger, fleet, want)
+	b.noSurge = grants.NoSurge
 	first := b.Next
 	if market.Unrecorded != nil {
 		first = *market.Unrecorded
@@ -99,19 +102,20 @@ func Buy(v *view.View, memory *stored.Recalled, fleet machine.Fleet, want size.S
 
 	short := !want.Met(b.fleet, (*machine.Machine).Serves)
 	o := b.fill(short, blocked, memory.State)
+	// A pool that rests at its cap has tried all that it can.
+	capped := o.Choice.Shortage != nil && o.Choice.Shortage.Reason == placement.ReasonCostCapReached && !b.fleet.Any((*machine.Machine).Moving)
 	switch {
+	case capped && !blocked && !b.cooling():
+		b.Shortfall = nil
 	case (short || market.Unrecorded != nil) && b.Shortfall == nil:
 		b.Shortfall = &first
-	case !short && !b.fleet.Any((*machine.Machine).Arriving):
+	case !short && !b.fleet.Any(func(m *machine.Machine) bool { return m.Arriving() && m.Verdict.Swap == nil }):
 		b.Shortfall = nil
-		for _, s := range swaps {
-			if blocked || b.budget().Full() {
-				break
-			}
-			b.start(s.With, &s.Of)
-			o.Swaps = append(o.Swaps, s)
-		}
 	}
+	if !short && !blocked {
+		o.Swaps = b.swap(grants.Swaps)
+	}
+	b.noteGeneration()
 	o.Machines, o.Halt = b.fleet[len(fleet):], b.halt()
 	o.Ledger, o.Notes = b.Ledger, b.log.Notes
 	return o
@@ -119,18 +123,18 @@ func Buy(v *view.View, memory *stored.Recalled, fleet machine.Fleet, want size.S
 
 // fill launches as much of what the pool lacks as may be launched now.
 func (b *buyer) fill(short, blocked bool, memory stored.State) Order {
-	have := b.fleet.Where((*machine.Machine).Serves)
-	o := Order{Problem: b.size.Problem(b.Catalog, b.fleet, have, b.limits()), TooLarge: b.size.TooLarge}
+	o, room := Order{TooLarge: b.size.TooLarge}, 0
 	if short && !blocked && !b.budget().Full() {
-		o.Problem.Room = b.batch()
+		room = b.batch()
 	}
 	var fit int
-	o.Choice, fit = b.choose(o.Problem)
+	o.Problem, o.Choice, fit = b.choose(room)
 	// Without memory, a refused size cannot be told from a surge above it.
-	adrift := b.size.TooLarge && memory == stored.Pruned
-	if short && (b.size.PastCeiling(have, o.Choice) || adrift || b.size.Fitting <= len(have)) {
+	adrift, have := b.size.TooLarge && memory == stored.Pruned, len(o.Problem.Have)
+	if short && (b.size.PastCeiling(have, o.Choice) || adrift || b.size.Fitting <= have) {
 		o.TooLarge, o.Choice.Launch, fit = true, nil, 0
 	}
+	fit, b.Quote = b.quote(o.Choice, fit, memory)
 	o.Later = o.Choice.Later + len(o.Choice.Launch) - fit
 	for _, offer := range o.Choice.Launch[:fit] {
 		b.start(offer, nil)
@@ -138,15 +142,38 @@ func (b *buyer) fill(short, blocked bool, memory stored.State) Order {
 	return o
 }
 
+// swap launches as many of the swaps as there is room for.
+func (b *buyer) swap(swaps []disrupt.Swap) []disrupt.Swap {
+	offers := make([]*placement.Offer, len(swaps))
+	for i, s := range swaps {
+		offers[i] = s.With
+	}
+	swaps = swaps[:b.safeAnyway(offers[:b.budget().Fits(offers, nil)])]
+	for _, s := range swaps {
+		b.start(s.With, &s.Of)
+	}
+	return swaps
+}
+
 // choose returns what to launch, and how many of those the surge has room for now.
 //
 // Stale view: the largest go first, so that a pass which gives the first names to
 // other machines counts them as no smaller than they are.
-func (b *buyer) choose(problem placement.Problem) (placement.Choice, int) {
-	c, resources := placement.Choose(problem), slices.Sorted(maps.Keys(b.size.Target))
-	if len(c.Launch) == 0 {
-		return c, 0
+func (b *buyer) choose(room int) (placement.Problem, placement.Choice, int) {
+	problem := b.size.Problem(b.Catalog, b.fleet, b.fleet.Where((*machine.Machine).Serves), b.limits())
+	var risks placement.Risks
+	if problem.Room = room; room > 0 {
+		risks = b.risks(true)
 	}
+	problem, c := placement.ChooseLikely(problem, risks)
+	if len(c.Launch) == 0 && room > 0 && len(problem.Going) > 0 && b.stranded() {
+		problem.Going = nil
+		problem, c = placement.ChooseLikely(problem, risks)
+	}
+	if len(c.Launch) == 0 {
+		return problem, c, 0
+	}
+	resources := slices.Sorted(maps.Keys(b.size.Target))
 	slices.SortStableFunc(c.Launch, func(x, y *placement.Offer) int {
 		for _, name := range resources {
 			if order := cmp.Compare(y.Allocatable[name], x.Allocatable[name]); order != 0 {
@@ -155,10 +182,25 @@ func (b *buyer) choose(problem placement.Problem) (placement.Choice, int) {
 		}
 		return 0
 	})
-	return c, b.budget().Fits(c.Launch)
+	return problem, c, b.budget().Fits(c.Launch, nil)
 }
 
-func (b *buyer) budget() disrupt.Budget { return disrupt.NewBudget(b.Spec, b.size, b.fleet) }
+// stranded reports whether the pool is short of its size, with no release to come
+// that would make room under its cap. It then buys what it can afford.
+func (b *buyer) stranded() bool {
+	freeing := func(m *machine.Machine) bool {
+		return m.MakingWay() || m.Phase() == machine.Releasing || (m.Staying() && m.Verdict.Taken)
+	}
+	return !b.size.Met(b.fleet, (*machine.Machine).Staying) && !b.fleet.Any(freeing)
+}
+
+func (b *buyer) budget() disrupt.Budget {
+	budget := disrupt.NewBudget(b.Spec, b.size, b.fleet)
+	if b.noSurge {
+		return budget.WithoutSurge()
+	}
+	return budget
+}
 
 // room is how many more machines there may be.
 func (b *buyer) room() int { return max(min(b.size.Room(b.fleet), stored.MaxSeq-b.Next), 0) }

@@ -59,9 +59,9 @@ func (b *buyer) retrace(first int) {
 			earlier.fleet = append(earlier.fleet, b.requested(l))
 		}
 	}
-	problem := b.size.Problem(b.Catalog, earlier.fleet, earlier.fleet.Where((*machine.Machine).Serves), earlier.limits())
-	problem.Room = earlier.batch()
-	choice, fit := earlier.choose(problem)
+	earlier.noSurge = b.noSurge
+	_, choice, fit := earlier.choose(earlier.batch())
+	fit, _ = earlier.quote(choice, fit, stored.Sound)
 	chosen := choice.Launch[:fit]
 	for i, o := range chosen {
 		if m := b.seen.Find(first + i); m != nil && m.Offer.Key != o.Key {
@@ -87,7 +87,10 @@ func (b *buyer) retrace(first int) {
 func (b *buyer) replay() (blocked bool) {
 	var kept []stored.Launch
 	for _, l := range b.Launches {
-		if b.seen.Find(l.Seq) != nil || (l.Choice != "" && b.askAgain(l)) {
+		m := b.seen.Find(l.Seq)
+		// If another pass gave the name to another offering, it may have used the next names too.
+		blocked = blocked || (m != nil && l.Choice != "" && m.Offer.Key != b.requested(l).Offer.Key)
+		if m != nil || (l.Choice != "" && b.askAgain(l)) {
 			l.Idle = 0
 		} else if l.Idle = cmp.Or(l.Idle, stored.StampOf(b.Now)); b.log.Passed(l.Idle.Plus(view.CacheLag)) {
 			continue

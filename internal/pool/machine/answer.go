@@ -32,7 +32,7 @@ func (j *judge) checkAnswer(m *Machine) {
 		return
 	}
 	switch {
-	case m.Node != nil && m.Node.Spec.Unschedulable:
+	case m.Cordoned():
 		m.Answer, r.Redrain = Drained, false
 	case !m.DrainAsked:
 		m.Answer = Outlived

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/kube"
 	"github.com/function-machines/function-machines/internal/pool/reason"
 	"github.com/function-machines/function-machines/internal/pool/stored"
@@ -12,54 +13,121 @@ import (
 	"github.com/function-machines/function-machines/internal/unbounded"
 )
 
-// vanishedTolerance applies to a missing Node when no rule names Ready.
-const vanishedTolerance = 10 * time.Minute
+const (
+	// usualTolerance applies to a missing Node or device when no rule names Ready.
+	usualTolerance = 10 * time.Minute
+	// lostDevices stands among a Node's conditions for the extended resources it was
+	// bought for. No condition's type has a space.
+	lostDevices = "lost devices"
+)
 
-// checkHealth notes since when each Node condition has been unhealthy. The
-// Node's own times are not used: after an outage of ours or of the control
-// plane, they would make every machine overdue at once.
+// A symptom is one thing that is wrong with a Node now.
+type symptom struct {
+	conditionType, status string
+	trouble               reason.Detail
+	tolerance             time.Duration
+	// began is when the Node says that it took this status.
+	began stored.Stamp
+}
+
+func (j *judge) symptoms(m *Machine) (all []symptom) {
+	if m.Node == nil {
+		if m.Record.Missing == 0 {
+			return nil
+		}
+		return []symptom{{kube.ConditionReady, "", reason.Because(reason.NodeGone), j.readyTolerance(unbounded.Unknown, unbounded.False), m.Record.Missing}}
+	}
+	for _, rule := range j.Spec.Unhealthy {
+		if c := m.Node.Status.Conditions.Get(rule.Type); c.Status == rule.Status {
+			trouble := reason.Detail{Kind: reason.NodeCondition, Subject: rule.Type, Value: rule.Status}
+			all = append(all, symptom{rule.Type, rule.Status, trouble, rule.For, stored.StampOf(c.LastTransitionTime)})
+		}
+	}
+	if !m.Ready {
+		if lacking := j.lacksDevice(m); lacking.Kind != reason.NoDetail {
+			all = append(all, symptom{lostDevices, "", lacking, j.readyTolerance(unbounded.False, unbounded.Unknown), 0})
+		}
+	}
+	return all
+}
+
+// checkHealth notes since when each Node condition has been unhealthy. That runs
+// from our own first sighting: after an outage of ours or of the control plane,
+// the Nodes' own times would make every machine overdue at once.
 func (j *judge) checkHealth(m *Machine) {
 	r := &m.Record
-	seen, last := r.Unhealthy, r.Conditions
-	r.Unhealthy, r.Conditions = nil, nil
+	was := *r
+	r.Unhealthy, r.Conditions, r.Relapses = nil, nil, nil
 	if !r.Joined || len(j.Spec.Unhealthy) == 0 {
 		return
 	}
-	note := func(conditionType string, trouble reason.Detail, tolerance time.Duration, began stored.Stamp) {
-		if r.Unhealthy == nil {
-			r.Unhealthy = map[string]stored.Stamp{}
+	for _, s := range j.symptoms(m) {
+		since := cmp.Or(was.Unhealthy[s.conditionType], stored.StampOf(j.Now))
+		put(&r.Unhealthy, s.conditionType, since)
+		if s.status != "" {
+			// A controller may move the time while the status stays.
+			if last := was.Conditions[s.conditionType]; last.Status == s.status {
+				s.began = last.Since
+			}
+			put(&r.Conditions, s.conditionType, stored.NodeCondition{Status: s.status, Since: s.began})
 		}
-		since := cmp.Or(seen[conditionType], stored.StampOf(j.Now))
-		r.Unhealthy[conditionType] = since
+
 		// A Node that goes from one bad status to another gets the tolerance of the
 		// second afresh, but never more in all than the longest.
-		overdue := j.log.Passed(max(since, began).Plus(tolerance)) || j.log.Passed(since.Plus(j.longestTolerance(conditionType, tolerance)))
-		if overdue && m.Trouble.Kind == reason.NoDetail {
-			m.Trouble = trouble
+		own, longest := s.tolerance, j.longestTolerance(s.conditionType, s.tolerance)
+		if earlier, ok := was.Relapses[s.conditionType]; ok && (was.Unhealthy[s.conditionType] != 0 || j.Now.Before(earlier.Recovered.Plus(longest))) {
+			put(&r.Relapses, s.conditionType, earlier)
+			spent := time.Duration(min(earlier.Seconds, int64(longest/time.Second))) * time.Second
+			if longest -= spent; earlier.Status == s.status {
+				own -= spent
+			}
+		}
+		if overdue := j.log.Passed(max(since, s.began).Plus(own)) || j.log.Passed(since.Plus(longest)); overdue && m.Trouble.Kind == reason.NoDetail {
+			m.Trouble = s.trouble
 		}
 	}
-	if m.Node == nil {
-		if r.Missing != 0 {
-			note(kube.ConditionReady, reason.Because(reason.NodeGone), j.silenceTolerance(), r.Missing)
+	j.noteRecoveries(m, &was)
+}
+
+// noteRecoveries keeps the unhealthy time of a Node that has recovered, until it
+// has been healthy for as long as the tolerance. A Node that flaps is not well.
+func (j *judge) noteRecoveries(m *Machine, was *stored.Record) {
+	r := &m.Record
+	keep := func(conditionType string, l stored.Relapse) {
+		tolerance := j.longestTolerance(conditionType, 0)
+		if conditionType == lostDevices {
+			tolerance = j.readyTolerance(unbounded.False, unbounded.Unknown)
 		}
-		return
+		if r.Unhealthy[conditionType] == 0 && !j.log.Passed(l.Recovered.Plus(tolerance)) {
+			put(&r.Relapses, conditionType, l)
+		}
 	}
-	for _, rule := range j.Spec.Unhealthy {
-		c := m.Node.Status.Conditions.Get(rule.Type)
-		if c.Status != rule.Status {
-			continue
+	// What the network, a reboot or an operation accounts for is not held against it.
+	excused := was.Suspect || was.Reboot.Open || was.Assignment.Entry != "" || len(m.Operations) > 0
+	for conditionType, l := range was.Relapses {
+		if was.Unhealthy[conditionType] == 0 {
+			keep(conditionType, l)
 		}
-		present := stored.NodeCondition{Status: c.Status, Since: stored.StampOf(c.LastTransitionTime)}
-		if was := last[rule.Type]; was.Status == present.Status && was.Since != present.Since {
-			// It recovered and failed again while nobody was looking.
-			delete(seen, rule.Type)
-		}
-		if r.Conditions == nil {
-			r.Conditions = map[string]stored.NodeCondition{}
-		}
-		r.Conditions[rule.Type] = present
-		note(rule.Type, reason.Detail{Kind: reason.NodeCondition, Subject: rule.Type, Value: rule.Status}, rule.For, present.Since)
 	}
+	for conditionType, since := range was.Unhealthy {
+		if m.Node == nil || (excused && !was.Kept) {
+			break
+		}
+		ended := stored.StampOf(j.Now)
+		if changed := stored.StampOf(m.Node.Status.Conditions.Get(conditionType).LastTransitionTime); changed > 0 {
+			ended = max(min(ended, changed), since)
+		}
+		keep(conditionType, stored.Relapse{
+			Seconds: was.Relapses[conditionType].Seconds + int64(ended-since), Status: was.Conditions[conditionType].Status, Recovered: ended,
+		})
+	}
+}
+
+func put[V any](m *map[string]V, key string, value V) {
+	if *m == nil {
+		*m = map[string]V{}
+	}
+	(*m)[key] = value
 }
 
 func (j *judge) longestTolerance(conditionType string, least time.Duration) time.Duration {
@@ -71,14 +139,20 @@ func (j *judge) longestTolerance(conditionType string, least time.Duration) time
 	return least
 }
 
-func (j *judge) silenceTolerance() time.Duration {
-	for _, status := range []string{unbounded.Unknown, unbounded.False} {
+// readyTolerance is that of the first status of Ready that has a rule.
+func (j *judge) readyTolerance(statuses ...string) time.Duration {
+	for _, status := range statuses {
 		i := slices.IndexFunc(j.Spec.Unhealthy, func(u view.Unhealthy) bool { return u.Type == kube.ConditionReady && u.Status == status })
 		if i >= 0 {
 			return j.Spec.Unhealthy[i].For
 		}
 	}
-	return vanishedTolerance
+	return usualTolerance
+}
+
+// Untouchable reports whether the machine is annotated do-not-repair, and not replace.
+func (m *Machine) Untouchable() bool {
+	return m.Flagged(v1beta1.AnnotationDoNotRepair) && m.Drift.Cause != reason.Replace
 }
 
 // Sick reports whether a Node condition is unhealthy, and no operation of the

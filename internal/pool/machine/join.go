@@ -14,6 +14,9 @@ import (
 	"github.com/function-machines/function-machines/internal/unbounded"
 )
 
+// lingering is how long a scale-down's drain may hold up growth and repair.
+const lingering = 5 * time.Minute
+
 // Join returns the pool's machines in the order of their numbers, and says of
 // each whether it is lost, ready, healthy and up to date.
 func Join(v *view.View) (Fleet, reason.Notes) {
@@ -29,6 +32,10 @@ func Join(v *view.View) (Fleet, reason.Notes) {
 			j.checkOperations(m)
 		}
 		m.Drift = j.drift(m)
+		if since := m.Record.Draining; since != 0 && m.Verdict.Leaving == reason.ScaleDown && m.Phase() == Draining {
+			// Stamps are rounded down.
+			m.Lingering = j.log.Passed(max(since, m.Record.Leaving).Plus(lingering + time.Second))
+		}
 	}
 	return fleet, j.log.Notes
 }
@@ -103,11 +110,11 @@ func recall(now time.Time, f *Facts) *Machine {
 	f.Record, f.Allocated, f.Released = r, a.Status.Conditions.IsTrue(unbounded.ConditionAllocated), a.Released()
 	m := &Machine{
 		Facts:     f,
-		Verdict:   Verdict{Leaving: marks.Leaving, Withdrawn: r.Withdrawn, Swap: r.Swap, Suspect: r.Suspect, Reboot: r.Reboot},
-		Operation: Operation{Assignment: r.Assignment, Drain: Drain{Since: r.Draining}},
+		Verdict:   Verdict{Leaving: marks.Leaving, Wait: r.Wait, Withdrawn: r.Withdrawn, Swap: r.Swap, Suspect: r.Suspect, Reboot: r.Reboot},
+		Operation: Operation{Assignment: r.Assignment, Returned: r.Returned, Drain: Drain{Since: r.Draining}},
 		Exit:      Exit{Release: a.Spec.Lifecycle == unbounded.LifecycleReleased},
 	}
-	f.DrainAsked = marks.DrainRequested
+	f.DrainAsked, f.Sought = marks.DrainRequested, r.Missing != 0
 	if hold, ok := a.Hold(); ok {
 		f.Hold = new(hold)
 	}
@@ -125,7 +132,7 @@ func recall(now time.Time, f *Facts) *Machine {
 // again, and the cache may still show the released one.
 func succeeds(n *kube.Node, a *unbounded.Allocation) bool {
 	host, own := n.Spec.ProviderID, a.Status.ProviderID
-	return a.Spec.Lifecycle == unbounded.LifecycleReleased && host != "" && own != "" && host != own &&
+	return a.Spec.Lifecycle == unbounded.LifecycleReleased && own != "" && host != own && !Stranger(n) && host != "" &&
 		n.Meta.CreationTimestamp.After(a.Meta.CreationTimestamp)
 }
 

@@ -34,10 +34,13 @@ type Facts struct {
 	// pass asks for.
 	Unseen bool
 	// Remade is set when the name now belongs to another host.
-	Remade     bool
-	Node       *kube.Node
-	Jobs       []view.Seen[kube.Job]
-	Operations []view.Seen[unbounded.Operation]
+	Remade bool
+	// Usurped is set when a Node that is not this host's has the name of its Node.
+	// Sought is set when a missing Node has been asked for by that name.
+	Usurped, Sought bool
+	Node            *kube.Node
+	Jobs            []view.Seen[kube.Job]
+	Operations      []view.Seen[unbounded.Operation]
 	// Record is as it was read, with this stage's fields brought up to date.
 	Record stored.Record
 
@@ -55,6 +58,8 @@ type Facts struct {
 	// Busy is set while some MachineOperation may take the Node down.
 	Busy  bool
 	Drift Drift
+	// Lingering is set once a scale-down has been draining it for five minutes.
+	Lingering bool
 	// DrainAsked is set if the allocation was seen with a request for an External drain.
 	DrainAsked bool
 	Answer     Answer
@@ -77,18 +82,21 @@ type Verdict struct {
 	Taken, Down bool
 
 	// Planned is the disruption that was read back, and Plan the one to write.
-	// Proposed is one that this pass wants and may not act on yet, for Detail.
+	// Proposed is one that this pass wants and has not acted on, for Detail.
 	Planned, Plan, Proposed stored.Plan
 	Detail                  reason.Detail
 	Refusal                 reason.Refusal
+	Wait                    stored.Wait
 	Withdrawn               stored.Stamp
 
 	// Swap is set on a new machine, and Replaced on the one whose place it takes.
 	Swap     *stored.Swap
 	Replaced Drift
 
-	Suspect bool
-	Reboot  stored.Reboot
+	// Suspect is set while the network may be to blame for its silence, and Kept while
+	// it is broken and annotated do-not-repair.
+	Suspect, Kept bool
+	Reboot        stored.Reboot
 	// Pardoned is when the machine's silence began to count afresh, if that is now.
 	Pardoned stored.Stamp
 }
@@ -117,6 +125,9 @@ type Operation struct {
 	Exposed bool
 	// PlanDone is set when the planned operation is known to have begun.
 	PlanDone bool
+	// Blocked is set when its drain has run for so long that others may have the machine.
+	Blocked  bool
+	Returned stored.Stamp
 	Drain    Drain
 }
 
@@ -131,6 +142,8 @@ type Drain struct {
 type Exit struct {
 	Since, Releasing stored.Stamp
 	Drain            Drain
+	Operated         bool
+	Failed           int
 	Release          bool
 	// Dropped is set when the allocation is no longer desired.
 	Dropped bool
@@ -143,6 +156,9 @@ func (f *Facts) Flagged(annotation string) bool {
 
 // Protected reports whether the machine is annotated do-not-disrupt.
 func (f *Facts) Protected() bool { return f.Flagged(v1beta1.AnnotationDoNotDisrupt) }
+
+// Cordoned reports whether the Node takes no new pods.
+func (f *Facts) Cordoned() bool { return f.Node != nil && f.Node.Spec.Unschedulable }
 
 // Tasks returns the machine's Jobs of one task.
 func (f *Facts) Tasks(t stored.Task) []*kube.Job {
@@ -175,7 +191,8 @@ func (m *Machine) Superseded() bool {
 func (m *Machine) Marks() stored.Marks {
 	v, r := &m.Verdict, m.Record
 	switch phase := m.Phase(); {
-	case phase.Staying():
+	case v.Leaving == "":
+		r.Wait, r.Kept, r.Returned = v.Wait, v.Kept, m.Operation.Returned
 		r.Swap, r.Suspect, r.Reboot, r.Withdrawn = v.Swap, v.Suspect, v.Reboot, v.Withdrawn
 		r.Assignment, r.Draining = m.Operation.Assignment, m.Operation.Drain.Since
 		if v.Pardoned != 0 {
@@ -187,6 +204,7 @@ func (m *Machine) Marks() stored.Marks {
 		r = stored.Record{Joined: r.Joined}
 	default:
 		r = stored.Record{Joined: r.Joined, Missing: r.Missing, Leaving: m.Exit.Since, Draining: m.Exit.Drain.Since, Releasing: m.Exit.Releasing}
+		r.Operated, r.Failed = m.Exit.Operated, m.Exit.Failed
 		if last, silent := m.LastSilence(); silent && m.Object.Spec.Lifecycle != unbounded.LifecycleReleased {
 			r.Conditions = map[string]stored.NodeCondition{kube.ConditionReady: last}
 		}

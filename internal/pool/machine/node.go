@@ -1,6 +1,9 @@
 package machine
 
 import (
+	"cmp"
+	"slices"
+
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/function-machines/function-machines/input/v1beta1"
@@ -37,6 +40,9 @@ func (f *Facts) registeredAs() string {
 // checkNode notes since when a Node has not been found by the pool's label.
 // While that is noted, the Node is asked for by name too.
 func (j *judge) checkNode(m *Machine) {
+	if name := m.registeredAs(); m.Node == nil && name != "" {
+		_, m.Usurped = slices.BinarySearchFunc(j.Nodes, name, func(n view.Seen[kube.Node], name string) int { return cmp.Compare(n.Object.Meta.Name, name) })
+	}
 	found := m.Node != nil && m.Node.Meta.Labels[v1beta1.LabelPool] == j.ID
 	switch {
 	case found || m.registeredAs() == "" || m.Released:
@@ -44,6 +50,12 @@ func (j *judge) checkNode(m *Machine) {
 	case m.Record.Missing == 0:
 		m.Record.Missing = stored.StampOf(j.Now)
 	}
+}
+
+// Stranger reports whether a Node is another host's than its name and labels say.
+// A Node belongs to a machine by its provider ID, never by its name alone.
+func Stranger(n *kube.Node) bool {
+	return n.Spec.ProviderID != "" && unbounded.NodeNameOf(n.Spec.ProviderID) != n.Meta.Name
 }
 
 // Silent reports whether nothing is heard from a machine that had registered.

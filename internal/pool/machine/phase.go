@@ -29,7 +29,7 @@ func (p Phase) Staying() bool { return p < Draining }
 // Phase is worked out here and nowhere else.
 func (m *Machine) Phase() Phase {
 	switch {
-	case m.Hold != nil:
+	case m.Hold != nil || m.Verdict.Kept:
 		return Held
 	case m.Released:
 		return Cleaning
@@ -69,6 +69,9 @@ func (m *Machine) Down() bool {
 
 // Available is the one view of availability that every budget shares.
 func (m *Machine) Available() bool { return m.Phase() == Ready && !m.Verdict.Taken && !m.Down() }
+
+// InService reports whether the machine is available, and nobody has cordoned it.
+func (m *Machine) InService() bool { return m.Available() && !m.Cordoned() }
 
 // Occupied reports whether an operation must be left to finish with the machine.
 func (m *Machine) Occupied() bool { return m.Operation.Step >= StepDraining }

@@ -68,15 +68,25 @@ func (j *judge) lack(m *Machine) (_ reason.Lack, none reason.Detail) {
 			return reason.StartupTaint, reason.Detail{Kind: reason.TaintLeft, Subject: t.Key}
 		}
 	}
-	if devices := j.devices(m); len(devices) > 0 {
-		for _, name := range slices.Sorted(maps.Keys(devices)) {
-			has, _ := placement.ParseResources(unbounded.Quantities{name: m.Node.Status.Allocatable[name]})
-			if has[name] < devices[name] {
-				return reason.ResourceMissing, reason.Detail{Kind: reason.DeviceLacking, Subject: name, Value: strconv.FormatInt(devices[name], 10)}
-			}
-		}
+	if lacking := j.lacksDevice(m); lacking.Kind != reason.NoDetail {
+		return reason.ResourceMissing, lacking
 	}
 	return "", none
+}
+
+// lacksDevice names an extended resource of which the Node has less than it was bought for.
+func (j *judge) lacksDevice(m *Machine) (none reason.Detail) {
+	devices := j.devices(m)
+	if len(devices) == 0 {
+		return none
+	}
+	for _, name := range slices.Sorted(maps.Keys(devices)) {
+		has, _ := placement.ParseResources(unbounded.Quantities{name: m.Node.Status.Allocatable[name]})
+		if has[name] < devices[name] {
+			return reason.Detail{Kind: reason.DeviceLacking, Subject: name, Value: strconv.FormatInt(devices[name], 10)}
+		}
+	}
+	return none
 }
 
 func startupTaints(m *Machine) []unbounded.Taint {

@@ -55,7 +55,7 @@ func (o *operator) drained(m *machine.Machine) bool {
 	case v1beta1.DrainModeJob:
 		if a.Drain == "" {
 			a.Drain = stored.TaskDrain
-			if m.Node != nil && m.Node.Spec.Unschedulable {
+			if m.Cordoned() {
 				a.Drain = stored.TaskEmpty
 			}
 		}
@@ -63,6 +63,17 @@ func (o *operator) drained(m *machine.Machine) bool {
 	case v1beta1.DrainModeNone:
 	}
 	return true
+}
+
+// blocked reports whether a drain that has not finished has had its turn.
+func (o *operator) blocked(m *machine.Machine) bool {
+	a := &m.Operation.Assignment
+	if a.External {
+		return o.Log.Passed(m.Operation.Drain.Since.Plus(drain.Turn))
+	}
+	return slices.ContainsFunc(m.Tasks(a.Drain), func(j *kube.Job) bool {
+		return j.Failed() || (!j.Finished() && o.Log.Passed(j.Meta.CreationTimestamp.Add(drain.Turn)))
+	})
 }
 
 // giveBack ends an assignment that its entry has no use for, and reports whether
@@ -78,6 +89,9 @@ func (o *operator) giveBack(m *machine.Machine) bool {
 	if kept := len(o.Keep); o.restored(m) {
 		o.Keep = o.Keep[:kept]
 		o.Log.Event(reason.OperationFinished, m.Name, reason.Quote(a.Entry))
+		if a.External {
+			op.Returned = stored.StampOf(o.Now)
+		}
 		*a = stored.Assignment{}
 		o.Log.Soon()
 		return true

@@ -57,6 +57,9 @@ func Follow(v *view.View, memory *stored.Recalled, fleet machine.Fleet, want siz
 		if m.Staying() {
 			o.recoverAssignment(m)
 		}
+		if returned := m.Operation.Returned; returned != 0 && m.Staying() && o.Log.Passed(returned.Plus(2*view.CacheLag)) {
+			m.Operation.Returned = 0
+		}
 	}
 	for i := range o.entries {
 		e := &o.entries[i]

@@ -26,7 +26,7 @@ func (o *operator) catchUp(e *Entry) {
 	}
 	gone := func(seq int) bool {
 		m := o.fleet.Find(seq)
-		return m == nil || !m.Staying()
+		return m == nil || !m.Staying() || m.Record.Kept
 	}
 	for _, set := range []*stored.SeqSet{&e.Pending, &e.Asked, &e.Recovering, &e.Skipped} {
 		*set = slices.DeleteFunc(*set, gone)
@@ -152,6 +152,7 @@ func (o *operator) fail(e *Entry, m *machine.Machine, attempt int, message strin
 func (o *operator) prepare(e *Entry, m *machine.Machine) {
 	occupy(e, m, machine.StepDraining)
 	if e.Request.Drain && !o.drained(m) {
+		m.Operation.Blocked = o.blocked(m)
 		return
 	}
 	occupy(e, m, machine.StepRunning)

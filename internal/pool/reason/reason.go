@@ -52,6 +52,8 @@ const (
 	OthersFirst
 	// Unconfirmed is a plan that has yet to be read back.
 	Unconfirmed
+	// DrainsBusy is a machine whose drain would have to queue.
+	DrainsBusy
 	Paused
 	OutsideWindow
 	InvalidWindow
@@ -88,6 +90,9 @@ const (
 	RebootUnfinished
 	RebootFailed
 	RebootUseless
+	RebootsSpent
+	// ZoneLost names the zone in Subject.
+	ZoneLost
 
 	AnnotatedReplace
 	Aged

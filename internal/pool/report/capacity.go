@@ -10,8 +10,8 @@ import (
 	"github.com/function-machines/function-machines/internal/pool/view"
 )
 
-func (r reader) capacityAvailable(spending []placement.Money) Condition {
-	c := r.supply(spending)
+func (r reader) capacityAvailable(sums []placement.Money) Condition {
+	c := r.supply(sums)
 	// What was passed over is worth knowing even when the rest suffices.
 	notes := slices.Clone(r.Catalog.Skipped)
 	for _, missing := range r.Catalog.Missing {
@@ -24,7 +24,7 @@ func (r reader) capacityAvailable(spending []placement.Money) Condition {
 	return c
 }
 
-func (r reader) supply(spending []placement.Money) Condition {
+func (r reader) supply(sums []placement.Money) Condition {
 	if r.Order.TooLarge {
 		most := fmt.Sprintf("a pool holds at most %d machines", view.MaxMachines)
 		if fit := min(r.Size.Ceiling, r.Size.Fitting); fit < view.MaxMachines {
@@ -33,7 +33,7 @@ func (r reader) supply(spending []placement.Money) Condition {
 		return no(ReasonPoolTooLarge, most+", and does not grow until the request fits; split it into several pools")
 	}
 	for _, limit := range r.Spec.Policy.Caps {
-		for _, sum := range spending {
+		for _, sum := range sums {
 			if sum.Currency == limit.Currency && sum.Amount.GreaterThan(limit.Amount) {
 				return no(ReasonCostCapExceeded, fmt.Sprintf("the pool costs %s an hour, more than maxHourlyCost of %s; nothing is launched, and nothing is released for it", sum, limit))
 			}

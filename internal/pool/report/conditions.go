@@ -49,13 +49,17 @@ func (r reader) machinesHealthy() Condition {
 		v := &m.Verdict
 		return (m.Staying() && v.Reboot.Open) || (m.Counted() && (v.Leaving == reason.Repair || v.Leaving == reason.Evicted))
 	})
-	var zones []string
+	var places []string
 	for _, o := range r.Repairs.Outages {
-		zones = append(zones, fmt.Sprintf("%s of site %s (until %s)", o.Name, o.Site, o.Until.Format(time.RFC3339)))
+		place := "the whole pool"
+		if o.Name != "" {
+			place = "zone " + o.Name + " of site " + o.Site
+		}
+		places = append(places, place+" (until "+o.Until.Format(time.RFC3339)+")")
 	}
 	switch {
-	case len(zones) > 0:
-		return no(ReasonZoneSilent, "every machine went silent together, so the network is suspected and repair leaves them alone, in zone "+list(zones))
+	case len(places) > 0:
+		return no(ReasonZoneSilent, "every on-demand machine went silent together, so the network is suspected and repair leaves them alone, in "+list(places))
 	case r.Repairs.Brake != nil:
 		return no(ReasonRepairSlowed, "more than repair.maxUnhealthy became unhealthy, so they are repaired one at a time: "+list(unwell.Names()))
 	case len(inRepair) > 0:
@@ -95,7 +99,7 @@ func (r reader) needsOperator() Condition {
 	}
 	held, needs := map[string][]string{}, map[reason.Need][]string{}
 	for _, m := range r.Fleet {
-		if m.Phase() == machine.Held && !m.Abandoned {
+		if m.Hold != nil && !m.Abandoned {
 			held[m.Hold.Reason] = append(held[m.Hold.Reason], m.Name)
 		}
 	}
@@ -104,6 +108,10 @@ func (r reader) needsOperator() Condition {
 	}
 	for _, why := range slices.Sorted(maps.Keys(held)) {
 		add(why, fmt.Sprintf("%s on %s: %s", why, list(held[why]), holdAdvice))
+	}
+	if kept := r.Fleet.Where(func(m *machine.Machine) bool { return m.Verdict.Kept }); len(kept) > 0 {
+		add(ReasonKeptForInspection, fmt.Sprintf("%s on %s: broken, and left untouched at %s; remove the annotation %s to have them repaired or released",
+			ReasonKeptForInspection, list(kept.Names()), bill(kept), v1beta1.AnnotationDoNotRepair))
 	}
 	for _, need := range slices.Sorted(maps.Keys(needs)) {
 		add(string(need), fmt.Sprintf("%s on %s: %s", need, list(needs[need]), advice[need]))

@@ -51,6 +51,7 @@ func (r reader) operationStatus(e *operate.Entry) v1beta1.OperationStatus {
 }
 
 func (r reader) whyWaiting(e *operate.Entry, pending machine.Fleet) string {
+	cordoned := r.Fleet.Where(func(m *machine.Machine) bool { return m.Available() && m.Cordoned() })
 	switch refusal := r.Grants.Waiting[e.ID]; {
 	case !r.Repairs.Gate.Open():
 		_, message := shut(r.Repairs.Gate)
@@ -65,6 +66,8 @@ func (r reader) whyWaiting(e *operate.Entry, pending machine.Fleet) string {
 		return "waiting for a scale-down to finish"
 	case refusal == reason.TooManyRuns:
 		return "waiting for earlier MachineOperations to be cleared away"
+	case len(cordoned) > 0:
+		return "cordoned Nodes count against maxConcurrent; raise that, or uncordon " + list(cordoned.Names())
 	case !r.Size.Met(r.Fleet, (*machine.Machine).Staying):
 		return "the pool is short of its size, and missing machines count against maxConcurrent; raise that, or lower the size"
 	}

@@ -51,9 +51,10 @@ const (
 
 // Reasons of NeedsOperator, beside the needs, Unbounded's holds and InvalidWindow.
 const (
-	ReasonNothingToDo  = "NothingToDo"
-	ReasonMemoryPruned = "MemoryPruned"
-	ReasonMemoryTooNew = "MemoryTooNew"
+	ReasonNothingToDo       = "NothingToDo"
+	ReasonKeptForInspection = "KeptForInspection"
+	ReasonMemoryPruned      = "MemoryPruned"
+	ReasonMemoryTooNew      = "MemoryTooNew"
 )
 
 // Reasons of a machine in status.machines, beside its cause to leave and what it lacks.

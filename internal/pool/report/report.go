@@ -61,12 +61,12 @@ type reader struct {
 // Of reports on a pass.
 func Of(v *view.View, memory *stored.Recalled, d *Decisions) Report {
 	r := reader{View: v, Decisions: d, state: memory.State, budget: disrupt.NewBudget(v.Spec, d.Size, d.Fleet)}
-	spending, unpriced := r.spending()
+	sums, unpriced := spending(d.Fleet)
 	status := r.status()
-	status.HourlyCost, status.Memory = cost(spending, unpriced), memory.Write(d.Memory)
+	status.HourlyCost, status.Memory = cost(sums, unpriced), memory.Write(d.Memory)
 	return Report{
 		Status:     status,
-		Conditions: conditions(r.capacityAvailable(spending), r.machinesUpToDate(), r.machinesHealthy(), r.operationsComplete(status.Operations), r.needsOperator()),
+		Conditions: conditions(r.capacityAvailable(sums), r.machinesUpToDate(), r.machinesHealthy(), r.operationsComplete(status.Operations), r.needsOperator()),
 		Events:     r.events(),
 		Ready:      r.budget.Ready(d.Fleet, d.Memory.Dipped) && !d.Order.TooLarge,
 		TTL:        r.ttl(),

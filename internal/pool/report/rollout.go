@@ -57,12 +57,15 @@ func (r reader) blockage() string {
 		noRoom = fmt.Sprintf("limits.maxReplicas of %d leaves no room for a new machine", *r.Size.Limit)
 	case r.budget.Full():
 		noRoom = "disruption.maxSurge leaves no room for a new machine"
-	case s != nil && s.Reason == placement.ReasonCostCapReached:
+	case s != nil && (s.Reason == placement.ReasonCostCapReached || r.Grants.AtQuota):
 		noRoom = s.Message
 	case s != nil:
 		return "no replacement can be launched: " + s.Message
 	default:
 		return ""
+	}
+	if cordoned := r.Fleet.Where(func(m *machine.Machine) bool { return m.Available() && m.Cordoned() }); len(cordoned) > 0 && r.Spec.MaxUnavailable.Value > 0 {
+		return noRoom + ", and cordoned Nodes use up disruption.maxUnavailable; raise either, or uncordon " + list(cordoned.Names())
 	}
 	return noRoom + ", and disruption.maxUnavailable lets no old one go first; raise either"
 }

@@ -81,9 +81,9 @@ func formatCapacity(machines map[*placement.Offer]int64) map[string]string {
 
 // spending returns the billed machines' cost in each currency, the one with the
 // most machines first.
-func (r reader) spending() (sums []placement.Money, unpriced int32) {
+func spending(fleet machine.Fleet) (sums []placement.Money, unpriced int32) {
 	total, machines := map[string]placement.Money{}, map[string]int{}
-	for _, m := range r.Fleet {
+	for _, m := range fleet {
 		switch price := m.Offer.Price; {
 		case !m.Billed():
 		case price == nil:
@@ -96,6 +96,19 @@ func (r reader) spending() (sums []placement.Money, unpriced int32) {
 	return slices.SortedFunc(maps.Values(total), func(a, b placement.Money) int {
 		return cmp.Or(cmp.Compare(machines[b.Currency], machines[a.Currency]), cmp.Compare(a.Currency, b.Currency))
 	}), unpriced
+}
+
+// bill says what some machines cost.
+func bill(fleet machine.Fleet) string {
+	sums, unpriced := spending(fleet)
+	var parts []string
+	for _, sum := range sums {
+		parts = append(parts, sum.String()+" an hour")
+	}
+	if unpriced > 0 {
+		parts = append(parts, "the unknown price of "+count(int(unpriced)))
+	}
+	return join(" and ", parts...)
 }
 
 func cost(sums []placement.Money, unpriced int32) *v1beta1.HourlyCost {
@@ -149,6 +162,8 @@ func (r reader) explain(m *machine.Machine) (why string, message func() string) 
 	v, op, status := &m.Verdict, &m.Operation, &m.Object.Status
 	swap := slices.IndexFunc(r.Order.Swaps, func(s disrupt.Swap) bool { return s.Of.Seq == m.Seq })
 	switch phase := m.Phase(); {
+	case v.Kept:
+		return ReasonKeptForInspection, say("annotated "+v1beta1.AnnotationDoNotRepair, cmp.Or(m.Trouble, reason.Quote(string(m.Lack))))
 	case phase == machine.Held:
 		return m.Hold.Reason, plain(m.Hold.Message)
 	case !phase.Staying() && status.FailureReason != "":
@@ -159,10 +174,12 @@ func (r reader) explain(m *machine.Machine) (why string, message func() string) 
 		return string(r.Order.Swaps[swap].Of.Cause), say("", r.Order.Swaps[swap].Detail)
 	case op.Step == machine.StepUncordoning:
 		return reasonUncordoning, plain("after operation " + op.Entry)
-	case v.Withdrawn != 0:
+	case v.Withdrawn != 0 && v.Proposed == "":
 		return reasonPlanWithdrawn, plain("")
 	case v.Refusal == reason.AwaitingReady:
 		return reasonAwaitingReady, plain("it leaves once enough other machines are ready")
+	case v.Refusal == reason.DrainsBusy:
+		return string(v.Proposed), plain("it leaves once an earlier drain ends or has had its turn")
 	case v.Proposed.Leaves():
 		return string(v.Proposed), say("about to leave", v.Detail)
 	case v.Suspect:

@@ -48,6 +48,8 @@ var phrases = map[reason.DetailKind]string{
 	reason.RebootUnfinished: "its reboot did not finish",
 	reason.RebootFailed:     "its reboot failed",
 	reason.RebootUseless:    "a reboot did not help",
+	reason.RebootsSpent:     "it needs a fourth reboot in a day",
+	reason.ZoneLost:         "zone %[1]s has been silent for an hour",
 	reason.AnnotatedReplace: "it is annotated " + v1beta1.AnnotationReplace,
 	reason.Aged:             "it has reached disruption.maxAge",
 	reason.LabelsChanged:    "template.node.labels changed",

@@ -81,15 +81,18 @@ func (s Size) Room(fleet machine.Fleet) int {
 
 // Problem asks placement what a pool must buy beside the machines that it has.
 func (s Size) Problem(c *placement.Catalog, fleet, have machine.Fleet, limits placement.Limits) placement.Problem {
+	going := func(m *machine.Machine) bool {
+		return m.Counted() && (m.Phase() == machine.Releasing || m.MakingWay() || (m.Staying() && m.Verdict.Due))
+	}
 	return placement.Problem{
-		Catalog: c, Target: s.Target, Have: have.Offers(), Billed: fleet.Where((*machine.Machine).Billed).Offers(),
+		Catalog: c, Target: s.Target, Have: have.Offers(), Billed: fleet.Where((*machine.Machine).Billed).Offers(), Going: fleet.Where(going).Offers(),
 		Limits: limits, MaxMachines: s.Ceiling,
 	}
 }
 
 // PastCeiling reports whether the choice would need more machines than a pool
 // may have. A choice for a target of capacity stops at the ceiling, and is short.
-func (s Size) PastCeiling(have machine.Fleet, c placement.Choice) bool {
-	planned := len(have) + len(c.Launch) + c.Later
+func (s Size) PastCeiling(have int, c placement.Choice) bool {
+	planned := have + len(c.Launch) + c.Later
 	return planned > s.Ceiling || (planned == s.Ceiling && c.Shortage != nil)
 }

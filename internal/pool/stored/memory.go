@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/function-machines/function-machines/input/v1beta1"
+	"github.com/function-machines/function-machines/internal/placement"
 	"github.com/function-machines/function-machines/internal/pool/view"
 	"github.com/function-machines/function-machines/internal/unbounded"
 )
@@ -28,12 +29,37 @@ type Memory struct {
 	// By disrupt. Dipped is set while a rollout is spending maxUnavailable.
 	Dipped bool   `json:"dipped,omitempty"`
 	Brake  *Brake `json:"brake,omitempty"`
+	// Paused is what the pool held when a pause stopped its rollout. Whatever it has
+	// beyond that was added by growth.
+	Paused placement.Resources `json:"paused,omitempty"`
+	// Inherited identifies the request that a release without this field left, until
+	// that is edited; and is then Edited.
+	Inherited string `json:"inherited,omitempty"`
 
 	// By operate.
 	Operations []Progress `json:"operations,omitempty"`
 
 	// By teardown: the objects to drop, by DiscardKey.
 	Discards map[string]Discard `json:"discards,omitempty"`
+}
+
+// Edited is the Inherited of a pool that was made or edited under a release that
+// has that field.
+const Edited = "no"
+
+// Inheritance returns the Inherited to store.
+func (r *Recalled) Inheritance(spec *view.Spec) string {
+	if isNew := r.State == Sound && r.Version == 0; isNew || r.Inherited == Edited {
+		return Edited
+	}
+	// A release may change the drain's default image. A field that is added to the
+	// request must be left out while it is unset, or the upgrade would pass for an edit.
+	request := *spec
+	request.DrainJob = v1beta1.DrainJob{}
+	if now := digest(8, marshal(&request)); r.Inherited == "" || r.Inherited == now {
+		return now
+	}
+	return Edited
 }
 
 // A Brake slows repair to one machine at a time. It stays on until no machine

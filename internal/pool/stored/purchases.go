@@ -1,10 +1,12 @@
 package stored
 
 import (
+	"crypto/sha256"
 	"maps"
 	"slices"
 
 	"github.com/function-machines/function-machines/input/v1beta1"
+	"github.com/function-machines/function-machines/internal/placement"
 	"github.com/function-machines/function-machines/internal/pool/view"
 	"github.com/function-machines/function-machines/internal/unbounded"
 )
@@ -19,6 +21,41 @@ type Purchases struct {
 	// what the pool lacks at present.
 	Shortfall *int       `json:"burst,omitempty"`
 	Cooldowns []Cooldown `json:"cooldowns,omitempty"`
+	// Tried holds the Fingerprints of failed offerings that Cooldowns has no room for.
+	Tried []byte `json:"tried,omitempty"`
+
+	// Generation is the composite's, as the last pass saw it. Only a pool that may
+	// need a Quote keeps it.
+	Generation int64  `json:"generation,omitempty"`
+	Quote      *Quote `json:"quote,omitempty"`
+}
+
+// A Quote announces a batch of launches that would be too dear, or too large, if
+// another pass gave its names to other offerings.
+type Quote struct {
+	// Plan is the QuoteOf what is to be bought.
+	Plan string `json:"plan"`
+	Wait Wait   `json:"wait"`
+}
+
+// QuoteOf identifies a plan by its request, and by the offerings that it draws on.
+func QuoteOf(spec *view.Spec, plan []*placement.Offer) string {
+	keys := make([]string, len(plan))
+	for i, o := range plan {
+		keys[i] = o.Key.String()
+	}
+	slices.Sort(keys)
+	return digest(8, append(slices.Compact(keys), marshal(spec.Target), marshal(spec.Policy))...)
+}
+
+// A Fingerprint stands for an offering and its LaunchInputs. Should two offerings
+// share one, the second is only tried later than it might be.
+type Fingerprint = [4]byte
+
+// FingerprintOf returns that of an offering.
+func FingerprintOf(k placement.Key, inputs string) Fingerprint {
+	sum := sha256.Sum256([]byte(k.String() + "\x00" + inputs))
+	return Fingerprint(sum[:])
 }
 
 // A Launch is a name that may have been given to an allocation which no cache
@@ -63,6 +100,12 @@ type Cooldown struct {
 	// Evicted is the last machine that was evicted, at EvictedAt.
 	Evicted   int   `json:"evicted,omitempty"`
 	EvictedAt Stamp `json:"evictedAt,omitempty"`
+	// Fleeting is when its hosts were last found to be evicted again and again.
+	Fleeting Stamp `json:"fleeting,omitempty"`
+	// At is when the last failure was.
+	At Stamp `json:"at,omitempty"`
+	// Quota is how many hosts of the class the pool held when it met a quota.
+	Quota *int `json:"quota,omitempty"`
 }
 
 // LaunchInputs identifies what a launch of the class rests on. The class may be nil.
@@ -77,6 +120,7 @@ func LaunchInputs(c *unbounded.Class, t view.Template) string {
 func (p *Purchases) Clone() Purchases {
 	c := *p
 	c.Launches, c.Cooldowns = slices.Clone(p.Launches), slices.Clone(p.Cooldowns)
+	c.Tried = slices.Clip(p.Tried)
 	c.Choices, c.Templates = map[string]Choice{}, map[string]Template{}
 	maps.Copy(c.Choices, p.Choices)
 	maps.Copy(c.Templates, p.Templates)

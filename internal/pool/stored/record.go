@@ -65,6 +65,23 @@ type Record struct {
 	Uncordoned Stamp `json:"uncordoned,omitempty"`
 	Redrain    bool  `json:"redrain,omitempty"`
 
+	// By machine: how long each type of condition was unhealthy before it last recovered.
+	Relapses map[string]Relapse `json:"relapses,omitempty"`
+
+	// By disrupt. Wait is that of the plan. Kept is set while a broken machine is
+	// kept for do-not-repair.
+	Wait Wait `json:"wait,omitzero"`
+	Kept bool `json:"kept,omitempty"`
+
+	// By operate: when an operation that had an External drain gave it back, for as long
+	// as a pass may not know that.
+	Returned Stamp `json:"returned,omitempty"`
+
+	// By teardown. Operated is set if such an operation's uncordon may cross the drain.
+	// Failed is the try of a failed drain whose Job has made way for others.
+	Operated bool `json:"operated,omitempty"`
+	Failed   int  `json:"failed,omitempty"`
+
 	// Foreign is the record as it was read, if it holds fields of a later release.
 	Foreign string `json:"-"`
 }
@@ -78,13 +95,30 @@ func (r *Record) bound(created, now time.Time) {
 	possible := func(s Stamp) bool { return s >= StampOf(created.Add(-clockSlack)) && s <= StampOf(now.Add(clockSlack)) }
 	for _, s := range []*Stamp{
 		&r.FitSince, &r.Missing, &r.Reboot.At, &r.Reboot.Done, &r.Assignment.Started, &r.Assignment.Ending,
-		&r.Withdrawn, &r.Leaving, &r.Draining, &r.Releasing, &r.Uncordoned,
+		&r.Withdrawn, &r.Leaving, &r.Draining, &r.Releasing, &r.Uncordoned, &r.Wait.Since, &r.Wait.Until, &r.Returned,
 	} {
 		if *s != 0 && !possible(*s) {
 			*s = StampOf(now)
 		}
 	}
+	maps.DeleteFunc(r.Relapses, func(_ string, l Relapse) bool { return !possible(l.Recovered) || l.Seconds < 0 })
 	maps.DeleteFunc(r.Unhealthy, func(_ string, s Stamp) bool { return !possible(s) })
+}
+
+// A Wait is the time from when a plan is written until it may be acted on. Until
+// is zero before the plan has been read back.
+type Wait struct {
+	Since Stamp `json:"since"`
+	Until Stamp `json:"until,omitempty"`
+}
+
+// A Relapse is what the next bad stretch of a Node condition adds to.
+type Relapse struct {
+	// Seconds is how long it has had Status, or another bad one, in all.
+	Seconds int64  `json:"seconds"`
+	Status  string `json:"status,omitempty"`
+	// Recovered is when the last stretch ended.
+	Recovered Stamp `json:"recovered"`
 }
 
 // A Swap says which machine a new one was launched to replace.
@@ -109,6 +143,8 @@ type Reboot struct {
 	Failed bool  `json:"failed,omitempty"`
 	// Open is set until the machine has recovered.
 	Open bool `json:"open,omitempty"`
+	// Earlier are the times of the two before, the later first.
+	Earlier [2]Stamp `json:"earlier,omitzero"`
 }
 
 // An Assignment says that an entry of operations has taken a machine, and what

@@ -38,7 +38,12 @@ func (r *remover) sweep(keep []*unbounded.Meta) (jobs []*kube.Job, operations []
 		kept[meta] = true
 	}
 	for _, seen := range r.Jobs {
-		if j := seen.Object; (kept[&j.Meta] && !r.Memory.Spent(&j.Meta)) || r.dispose(&j.Meta, seen.Referenced, seen.Listed, 0) {
+		j, after := seen.Object, stored.Stamp(0)
+		if stored.TaskOf(j) == stored.TaskUncordon && j.Complete() {
+			// It tells a drain that follows to beware of its like.
+			after = stored.StampOf(j.FinishedAt().Add(operationLinger))
+		}
+		if (kept[&j.Meta] && !r.Memory.Spent(&j.Meta)) || r.dispose(&j.Meta, seen.Referenced, seen.Listed, after) {
 			jobs = append(jobs, j)
 		}
 	}
@@ -53,8 +58,8 @@ func (r *remover) sweep(keep []*unbounded.Meta) (jobs []*kube.Job, operations []
 }
 
 // dispose moves an object that is of no more use toward deletion, and reports
-// whether it must be desired in this pass. Only operations give a time to stay
-// until.
+// whether it must be desired in this pass. Only operations and uncordons give a time
+// to stay until.
 func (r *remover) dispose(m *unbounded.Meta, referenced, listed bool, after stored.Stamp) (desired bool) {
 	if m.Deleting() {
 		return false

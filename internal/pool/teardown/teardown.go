@@ -52,7 +52,7 @@ type remover struct {
 func Advance(v *view.View, memory *stored.Recalled, fleet machine.Fleet, keep ...[]*unbounded.Meta) Steps {
 	r := remover{View: v, Runner: drain.Runner{Memory: memory, Log: reason.NewLog(v.Now)}, fleet: fleet.Copy(), discards: map[string]stored.Discard{}}
 	for _, m := range r.fleet {
-		if !m.Staying() {
+		if m.Verdict.Leaving != "" {
 			r.advance(m)
 		}
 	}
@@ -68,6 +68,8 @@ func Advance(v *view.View, memory *stored.Recalled, fleet machine.Fleet, keep ..
 func (r *remover) advance(m *machine.Machine) {
 	now, exit := stored.StampOf(r.Now), &m.Exit
 	exit.Since, exit.Drain.Since = cmp.Or(m.Record.Leaving, now), m.Operation.Drain.Since
+	// To withdraw the request would have the Node of a running host uncordoned.
+	exit.Drain.Requested = exit.Release && m.DrainAsked && !m.Released
 	switch {
 	case !m.Billed(), m.Phase() == machine.Held && exit.Release:
 	case m.Phase() == machine.Releasing:
@@ -88,28 +90,62 @@ func (r *remover) advance(m *machine.Machine) {
 // drained reports whether the machine's Node no longer stands in the way of its
 // release, and otherwise works toward that.
 func (r *remover) drained(m *machine.Machine) bool {
-	if m.NodeName() == "" {
+	if m.NodeName() == "" || r.Spec.DrainMode == v1beta1.DrainModeNone {
 		return true
 	}
-	d := &m.Exit.Drain
-	switch r.Spec.DrainMode {
-	case v1beta1.DrainModeNone:
-	case v1beta1.DrainModeExternal:
-		return r.Ask(m.Facts, d, r.Now) || r.givenUp(m)
-	case v1beta1.DrainModeJob:
-		// The clock starts with a Job that exists, not with one that is queued.
-		for _, j := range m.Tasks(stored.TaskLeave) {
-			if created := j.Meta.CreationTimestamp; drain.Targets(j, m.Facts) && !created.IsZero() && (d.Since == 0 || stored.StampOf(created) < d.Since) {
-				d.Since = stored.StampOf(created)
-			}
-		}
-		queued := len(r.Queue)
-		if !r.Run(m.Facts, stored.TaskLeave, "") && !r.givenUp(m) {
-			return false
-		}
-		r.Queue = r.Queue[:queued]
+	queued, work := len(r.Queue), r.ask
+	if drain.NeedsJob(r.View, m) {
+		work = r.runJob
 	}
-	return true
+	// Stale view: a pass that does not know that the machine is leaving may still have
+	// its Node uncordoned after an operation. That takes one lag to end, and another to show.
+	operated, done := r.operated(m), work(m)
+	if (done && (!operated || r.Log.Passed(m.Exit.Drain.Since.Plus(2*view.CacheLag)))) || r.givenUp(m) {
+		r.Queue = r.Queue[:queued]
+		return true
+	}
+	return false
+}
+
+// operated reports whether an operation has drained the Node lately. It keeps the
+// Jobs that show this, so that every pass comes to the same answer.
+func (r *remover) operated(m *machine.Machine) bool {
+	for _, j := range m.Tasks(stored.TaskDrain) {
+		r.Keep = append(r.Keep, &j.Meta)
+	}
+	m.Exit.Operated = m.Record.Operated || m.Operation.Assignment.External || m.Operation.Returned != 0
+	return m.Exit.Operated || len(m.Tasks(stored.TaskDrain))+len(m.Tasks(stored.TaskUncordon)) > 0
+}
+
+// ask is also for a Node that has lost its name, which is waited for as a dead one is.
+func (r *remover) ask(m *machine.Machine) bool {
+	if m.Operation.Drain.Since != 0 && !m.DrainAsked && m.Record.Leaving == 0 {
+		// The operation's request was withdrawn, so this is a new one.
+		m.Exit.Drain.Since = 0
+	}
+	return r.Ask(m.Facts, &m.Exit.Drain, r.Now)
+}
+
+func (r *remover) runJob(m *machine.Machine) bool {
+	exit := &m.Exit
+	// The clock starts with a Job that exists, not with one that is queued.
+	for _, j := range m.Tasks(stored.TaskLeave) {
+		if created := stored.StampOf(j.Meta.CreationTimestamp); drain.Targets(j, m.Facts) && created > 0 && (exit.Drain.Since == 0 || created < exit.Drain.Since) {
+			exit.Drain.Since = created
+		}
+	}
+	exit.Failed = m.Record.Failed
+	switch latest := r.Latest(m.Facts, stored.TaskLeave, ""); {
+	case latest != nil && latest.Failed() && drain.Crowded(r.View):
+		exit.Failed = max(stored.TryOf(&latest.Meta), 1)
+		r.Log.Need(reason.DrainBlocked, m.Name)
+		return false
+	case exit.Failed > 0 && (latest == nil || !latest.Finished()):
+		r.Log.Need(reason.DrainBlocked, m.Name)
+	default:
+		exit.Failed = 0
+	}
+	return r.Run(m.Facts, stored.TaskLeave, "")
 }
 
 // givenUp reports whether a drain that has not finished has had its time.

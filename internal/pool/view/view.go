@@ -34,7 +34,10 @@ type View struct {
 	// ID labels the pool's objects and starts their names.
 	ID       string
 	Consumer unbounded.ConsumerRef
-	Spec     *Spec
+	// Created and Generation are the composite's. Each is zero in a render.
+	Created    time.Time
+	Generation int64
+	Spec       *Spec
 
 	// Status and Ready are what the composite last reported. Reported is set
 	// if the function has ever reported on it.
