@@ -89,37 +89,38 @@ func fulfil(m *machine.Machine) {
 func (a *arbiter) commit() (starts []Start) {
 	// Of two proposals for one machine, the later stands.
 	accepted := slices.DeleteFunc(a.accepted, func(p proposal) bool { return p.machine.Verdict.Proposed != p.plan })
-	ready := make([]bool, len(accepted))
+	// Each was accepted on the footing that those before it go first.
+	ready := len(accepted)
 	for i, p := range accepted {
-		ready[i] = a.confirmed(p)
+		if !a.confirmed(p) {
+			ready = min(ready, i)
+		}
 	}
+	accepted = accepted[:ready]
 	for _, m := range a.fleet {
 		a.writePlan(m)
 	}
-	if a.fleet.Any(a.recentlyWithdrawn) || !slices.Contains(ready, true) {
+	if len(accepted) == 0 || a.fleet.Any(a.recentlyWithdrawn) {
 		return nil
 	}
 
 	// A machine leaves only when its drain can start, so that a request which is taken
-	// back keeps the rest. A protected one leaves only when the others have.
-	places, othersFirst := drain.Places(a.View, a.fleet, a.log), false
-	for i, p := range accepted {
+	// back keeps the rest.
+	places, busy := drain.Places(a.View, a.fleet, a.log), false
+	for _, p := range accepted {
 		m := p.machine
-		needsPlace := p.plan.Leaves() && drain.NeedsJob(a.View, m)
-		switch id, operation := p.plan.Entry(); {
-		case !ready[i]:
-		case p.limit == pastSize && othersFirst && tierOf(m) == tierProtected:
-			m.Verdict.Refusal = reason.OthersFirst
-		case needsPlace && places <= 0:
-			m.Verdict.Refusal = reason.DrainsBusy
-		default:
-			if a.start(p); needsPlace {
-				places--
-			} else if operation {
-				starts = append(starts, Start{Entry: id, Seq: m.Seq})
-			}
+		if p.plan.Leaves() && drain.NeedsJob(a.View, m) {
+			busy, places = busy || places <= 0, places-1
 		}
-		othersFirst = othersFirst || (p.limit == pastSize && tierOf(m) != tierProtected && m.Staying())
+		// One that has no Node takes nothing down.
+		if busy && m.NodeName() != "" {
+			m.Verdict.Refusal = reason.DrainsBusy
+			continue
+		}
+		a.start(p)
+		if id, ok := p.plan.Entry(); ok {
+			starts = append(starts, Start{Entry: id, Seq: m.Seq})
+		}
 	}
 	return starts
 }

@@ -85,9 +85,10 @@ func (o *operator) enlist(request *view.Operation) stored.Progress {
 	if o.Memory.State != stored.Sound || request.Refusal != "" {
 		return p
 	}
-	p.Work = stored.WorkOf(request)
+	p.Work, p.Younger = stored.WorkOf(request), new(0)
 	for _, m := range o.fleet.Where((*machine.Machine).Staying) {
 		p.Pending.Add(m.Seq)
+		*p.Younger = m.Seq + 1
 	}
 	o.Log.Soon()
 	return p

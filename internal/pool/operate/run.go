@@ -31,6 +31,14 @@ func (o *operator) catchUp(e *Entry) {
 	for _, set := range []*stored.SeqSet{&e.Pending, &e.Asked, &e.Recovering, &e.Skipped} {
 		*set = slices.DeleteFunc(*set, gone)
 	}
+	// Stale view: a pass that saw the entry a little later gave it younger machines too.
+	// To disown one that it has begun with would uncordon a Node under its operation.
+	for _, m := range o.fleet {
+		if e.Younger != nil && m.Seq >= *e.Younger && m.Staying() && (e.Holds(m) || e.run(m).Object != nil) {
+			e.Pending.Add(m.Seq)
+			e.Younger = new(m.Seq + 1)
+		}
+	}
 	// Stale view: a MachineOperation of a later round shows that the entry resumed.
 	for _, seen := range o.Operations {
 		if meta := &seen.Object.Meta; stored.EntryOf(meta) == e.ID && stored.TryOf(meta) > e.Round {

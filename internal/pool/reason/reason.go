@@ -48,8 +48,6 @@ const (
 	Shrinking
 	// AwaitingReady is a surplus machine without which too few would be ready.
 	AwaitingReady
-	// OthersFirst is a protected machine while others have yet to leave.
-	OthersFirst
 	// Unconfirmed is a plan that has yet to be read back.
 	Unconfirmed
 	// DrainsBusy is a machine whose drain would have to queue.

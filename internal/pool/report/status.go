@@ -178,7 +178,7 @@ func (r reader) explain(m *machine.Machine) (why string, message func() string) 
 		return reasonPlanWithdrawn, plain("")
 	case v.Refusal == reason.AwaitingReady:
 		return reasonAwaitingReady, plain("it leaves once enough other machines are ready")
-	case v.Refusal == reason.DrainsBusy:
+	case v.Refusal == reason.DrainsBusy && v.Proposed.Leaves():
 		return string(v.Proposed), plain("it leaves once an earlier drain ends or has had its turn")
 	case v.Proposed.Leaves():
 		return string(v.Proposed), say("about to leave", v.Detail)

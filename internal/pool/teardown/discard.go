@@ -80,6 +80,8 @@ func (r *remover) dispose(m *unbounded.Meta, referenced, listed bool, after stor
 	desired = !r.Log.Passed(d.After.Time())
 	switch {
 	case desired:
+		// It may have finished since.
+		d.After = max(d.After, after)
 	case referenced:
 		d.Stray = 0
 		r.Log.Soon()
