@@ -56,8 +56,8 @@ func (a *arbiter) confirmed(p proposal) bool {
 	if !standing(v) || !same(v.Planned, p.plan) {
 		return false
 	}
-	if v.Wait.Since == 0 {
-		// An earlier release wrote it.
+	if v.Wait.Since == 0 || p.machine.NodeName() == "" {
+		// An earlier release wrote it, or it takes nothing down.
 		return true
 	}
 	v.Wait = ReadBack(v.Wait, a.Now)
@@ -90,13 +90,12 @@ func (a *arbiter) commit() (starts []Start) {
 	// Of two proposals for one machine, the later stands.
 	accepted := slices.DeleteFunc(a.accepted, func(p proposal) bool { return p.machine.Verdict.Proposed != p.plan })
 	// Each was accepted on the footing that those before it go first.
-	ready := len(accepted)
-	for i, p := range accepted {
-		if !a.confirmed(p) {
-			ready = min(ready, i)
-		}
-	}
-	accepted = accepted[:ready]
+	waits := false
+	accepted = slices.DeleteFunc(accepted, func(p proposal) bool {
+		confirmed, hasNode := a.confirmed(p), p.machine.NodeName() != ""
+		waits = waits || (hasNode && !confirmed)
+		return !confirmed || (hasNode && waits)
+	})
 	for _, m := range a.fleet {
 		a.writePlan(m)
 	}
@@ -112,7 +111,6 @@ func (a *arbiter) commit() (starts []Start) {
 		if p.plan.Leaves() && drain.NeedsJob(a.View, m) {
 			busy, places = busy || places <= 0, places-1
 		}
-		// One that has no Node takes nothing down.
 		if busy && m.NodeName() != "" {
 			m.Verdict.Refusal = reason.DrainsBusy
 			continue

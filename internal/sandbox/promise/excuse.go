@@ -74,6 +74,9 @@ func (c *Checker) excuseRelease(v *view, m *fleet.Machine) Waiver {
 		return waiveWriteNode
 	case c.upsets.witnessed[m.Name]:
 		return ""
+	case tree.Text(v.pass.Desired[crossplane.Key{Kind: kindAllocation, Name: m.Name}], "metadata", "annotations", v1beta1.AnnotationPlanned) != "":
+		// With no drain between them, the release follows at once on the end of the plan's wait.
+		return waiveWritePlanned
 	case v.recent(c.upsets.node[m.Name]):
 		return waiveWriteNode
 	case v.recent(c.upsets.timing):

@@ -63,6 +63,7 @@ const (
 	waiveWriteMeddled    Waiver = "refused-release-meddled"
 	waiveWriteUnanswered Waiver = "refused-release-unanswered"
 	waiveWriteTimed      Waiver = "refused-release-timed"
+	waiveWritePlanned    Waiver = "refused-release-planned"
 	waiveWriteNode       Waiver = "refused-release-node-changed"
 	waiveWriteFailure    Waiver = "refused-launch-after-failure"
 	waiveWritePhase      Waiver = "refused-launch-phase-changed"
