@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"reflect"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -42,17 +43,19 @@ func TestUnknownFieldsAreKeptAtEveryDepth(t *testing.T) {
 		stored reflect.Type
 		again  func(string) string
 	}{
-		"memory-1": {reflect.TypeFor[Memory](), func(written string) string {
+		"memory": {reflect.TypeFor[Memory](), func(written string) string {
 			r := parseMemory(written)
 			return r.Write(r.Memory)
 		}},
-		"record-1": {reflect.TypeFor[Record](), func(written string) string {
+		"record": {reflect.TypeFor[Record](), func(written string) string {
 			var r Record
 			r.Foreign, _ = decode(written, &r)
 			return encode(&r, r.Foreign)
 		}},
 	}
-	for name, tc := range cases {
+	for _, name := range []string{"memory-1", "memory-2", "record-1", "record-2"} {
+		format, _, _ := strings.Cut(name, "-")
+		tc := cases[format]
 		data, err := os.ReadFile("testdata/" + name + ".json")
 		if err != nil {
 			t.Fatal(err)
