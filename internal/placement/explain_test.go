@@ -54,6 +54,14 @@ func TestExplain(t *testing.T) {
 				"0 b: costs 0.70 USD more than c/a",
 			},
 		},
+		"DearSpot": {
+			reason: "Spot that is passed over for its price names the on-demand offering that undercuts it.",
+			args: situation{
+				policy: policy{Spot: share(100, 0, true)}, target: replicas(1),
+				classes: one(offering("a", "0.40"), offering("a-spot", "0.50", spot)),
+			},
+			want: []string{"1 a: the cheapest on-demand offering that fits", "0 a-spot: spot that costs more than c/a does on demand"},
+		},
 		"Prioritized": {
 			reason: "Class order explains a dearer choice, and a class with nothing to offer is listed.",
 			args: situation{

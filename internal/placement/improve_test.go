@@ -17,14 +17,20 @@ func TestImprove(t *testing.T) {
 	pair := func(price string, edits ...edit) []*unbounded.Class {
 		return one(offering("a-old", "0.40"), offering("a-new", price, edits...))
 	}
-	saving := policy{MinSavingsPercent: 15}
+	spotAt := func(price string) []*unbounded.Class {
+		return one(offering("a", "0.90"), offering("a-spot", price, spot))
+	}
+	ranked := []*unbounded.Class{class("first", offering("a", "0.50")), class("second", offering("b", "0.40"), offering("c", "0.10"))}
+	saving, allSpot := policy{MinSavingsPercent: 15}, policy{Spot: share(100, 0, true)}
 
 	cases := map[string]struct {
 		reason    string
 		args      situation
 		protected []int
 		room      int
-		want      []string
+		// noReturns and releaseFirst change the Trades.
+		noReturns, releaseFirst bool
+		want                    []string
 	}{
 		"ConsolidationIsOptIn": {
 			reason: "A bargain alone replaces nothing.",
@@ -87,6 +93,54 @@ func TestImprove(t *testing.T) {
 			args:   situation{policy: policy{Spot: share(100, 0, true)}, classes: bothTypes(), have: "a a", limits: limits{key("a-spot"): {Max: 1}}},
 			want:   []string{"1 for a-spot, Rebalance: a spot machine brings the pool nearer its spot share"},
 		},
+		"ReturnsToThePreferredClass": {
+			reason: "With consolidation, class order comes before any saving.",
+			args:   situation{policy: policy{MinSavingsPercent: 15, Prioritized: true}, classes: ranked, have: "b"},
+			want:   []string{"0 for a, Consolidation: class first is preferred to class second"},
+		},
+		"ReturnNeedsConsolidation": {
+			reason: "Prioritized alone replaces nothing.",
+			args:   situation{policy: policy{Prioritized: true}, classes: ranked, have: "b"},
+		},
+		"NoReturnToTheClass": {
+			reason:    "Without Returns, only the price counts.",
+			args:      situation{policy: policy{MinSavingsPercent: 15, Prioritized: true}, classes: ranked, have: "b"},
+			noReturns: true,
+			want:      []string{"0 for c, Consolidation: second/c costs 0.10 USD an hour, against 0.40 USD"},
+		},
+		"LeavesDearSpot": {
+			reason: "Spot is given up for on demand that costs a tenth less, with or without consolidation.",
+			args:   situation{policy: allSpot, classes: spotAt("1.00"), have: "a-spot"},
+			want:   []string{"0 for a, Consolidation: c/a costs 0.90 USD an hour, against 1.00 USD"},
+		},
+		"SpotPriceWobbles": {
+			reason: "A smaller difference replaces nothing, in either direction.",
+			args:   situation{policy: allSpot, classes: spotAt("0.99"), have: "a-spot a"},
+		},
+		"DearSpotWithoutFallback": {
+			reason: "A pool that must be spot stays so at any price.",
+			args:   situation{policy: policy{Spot: share(100, 0, false), MinSavingsPercent: 15}, classes: spotAt("2.00"), have: "a-spot"},
+		},
+		"NoReturnFromDearSpot": {
+			reason:    "Without Returns, dear spot stays.",
+			args:      situation{policy: allSpot, classes: spotAt("2.00"), have: "a-spot"},
+			noReturns: true,
+		},
+		"NoTradeBackForMore": {
+			reason: "A fallback machine is not traded for spot that costs more than it, even if its offering is now sold out.",
+			args:   situation{policy: allSpot, classes: one(offering("a", "0.40", soldOut), offering("a-spot", "0.50", spot)), have: "a"},
+		},
+		"ReleaseFirst": {
+			reason:       "The old machine's share of a full cap pays for the new one.",
+			args:         situation{policy: policy{MinSavingsPercent: 15, Caps: capOf("0.40")}, classes: pair("0.10"), have: "a-old"},
+			releaseFirst: true,
+			want:         []string{"0 for a-new, Consolidation: c/a-new costs 0.10 USD an hour, against 0.40 USD"},
+		},
+		"ReleaseFirstCannotAfford": {
+			reason:       "A swap that would pass the cap even then is not made.",
+			args:         situation{policy: policy{Spread: relax(1), Caps: capOf("0.69")}, classes: threeZones(), have: "a a"},
+			releaseFirst: true,
+		},
 		"TooMuchSpot": {
 			reason: "A lowered share is reached by swaps.",
 			args:   situation{policy: policy{Spot: share(50, 0, true)}, classes: bothTypes(), have: "a-spot a-spot"},
@@ -107,7 +161,7 @@ func TestImprove(t *testing.T) {
 				movable[i] = false
 			}
 			var got []string
-			for _, s := range placement.Improve(p, placement.Trades{Movable: movable, Returns: true}) {
+			for _, s := range placement.Improve(p, placement.Trades{Movable: movable, Returns: !tc.noReturns, ReleaseFirst: tc.releaseFirst}) {
 				got = append(got, fmt.Sprintf("%d for %s, %s: %s", s.Index, s.With.Offering, s.Cause, s.Message))
 			}
 			if diff := cmp.Diff(tc.want, got); diff != "" {
@@ -182,6 +236,13 @@ func TestNewPoolsStayAsBought(t *testing.T) {
 		problem.Have, problem.Billed, problem.Room = have, have, 10
 		shed := placement.Shed(problem.Catalog, problem.Target, members(have))
 		swaps := placement.Improve(problem, placement.Trades{Movable: slices.Repeat([]bool{true}, len(have)), Returns: true})
+		// Not covered: Choose holds spot against on demand in its own domains only, and
+		// Improve against that in any.
+		swaps = slices.DeleteFunc(swaps, func(s placement.Swap) bool {
+			from := have[s.Index]
+			elsewhere := func(key string) bool { return from.Domain(key) != s.With.Domain(key) }
+			return from.Spot && !s.With.Spot && slices.ContainsFunc(spreadKeys[:len(p.spreads)], elsewhere)
+		})
 		if len(shed)+len(swaps) > 0 {
 			t.Errorf("seed %d: bought %v, then sheds %v and swaps %v\n%+v, spot %+v", seed, p.counts(have), shed, swaps, *p, p.spot)
 		}

@@ -93,7 +93,7 @@ func judge(p *puzzle, counts []int, shortage *placement.Shortage, fits, solvable
 	got := p.totals(counts)
 	switch {
 	case !p.keepsRules(counts, got):
-		return "it breaks a cap or a spread that waits"
+		return "it breaks a cap or a spread that waits, or has what may not be bought"
 	case fits && shortage != nil:
 		return "a fit exists"
 	case shortage == nil && !p.fits(counts, got):

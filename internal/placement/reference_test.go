@@ -2,6 +2,7 @@ package placement_test
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -31,7 +32,12 @@ type shape struct {
 	price         int
 	domains       [3]int
 	spot, soldOut bool
+	// dear is set for spot that on demand undercuts.
+	dear bool
 }
+
+func (s shape) forSale() bool     { return !s.soldOut && !s.dear }
+func (s shape) spotForSale() bool { return s.spot && s.forSale() }
 
 type puzzleSpread struct {
 	skew int
@@ -68,11 +74,33 @@ func newPuzzle(r *rand.Rand, keys int, capacity bool) *puzzle {
 		p.replicas = 1 + r.IntN(p.most)
 		p.most = p.replicas
 	}
+	for i, s := range p.shapes {
+		p.shapes[i].dear = s.spot && p.spot.Fallback && slices.ContainsFunc(p.shapes, func(rival shape) bool { return p.undercuts(rival, s) })
+	}
 	// A cap is of interest near the least cost, on either side.
 	if cost, ok := p.cheapest(p.meetsPolicy); ok && r.IntN(3) == 0 {
 		p.limit = cost + r.IntN(2)*(r.IntN(cost/4+1)-cost/12)
 	}
 	return p
+}
+
+// undercuts reports whether the rival is on demand, in stock and in the spot shape's
+// domain of every spread, and some number of it costs less and gives as much of the target.
+func (p *puzzle) undercuts(rival, spot shape) bool {
+	keys := len(p.spreads)
+	if rival.spot || rival.soldOut || !slices.Equal(rival.domains[:keys], spot.domains[:keys]) {
+		return false
+	}
+	for n := 1; n*rival.price < spot.price; n++ {
+		enough := true
+		for r, amount := range spot.size {
+			enough = enough && (p.need[r] == 0 || n*rival.size[r] >= amount)
+		}
+		if enough {
+			return true
+		}
+	}
+	return false
 }
 
 func thousandths(n int) string { return fmt.Sprintf("%d.%03d", n/1000, n%1000) }
@@ -101,6 +129,8 @@ func (p *puzzle) problem() placement.Problem {
 	target := replicas(p.replicas)
 	if p.replicas == 0 {
 		target = placement.Resources{"cpu": int64(p.need[0]) * 1000, "memory": int64(p.need[1]) * gi, gpu: int64(p.need[2])}
+		// No request can name a resource of which it wants none.
+		maps.DeleteFunc(target, func(_ string, amount int64) bool { return amount == 0 })
 	}
 	return placement.Problem{Catalog: survey(policy, one(offerings...)), Target: target, MaxMachines: p.most}
 }
@@ -177,6 +207,11 @@ func (p *puzzle) spotShare(machines int) int {
 
 // keepsRules is what holds even of a pool that is short.
 func (p *puzzle) keepsRules(counts []int, t totals) bool {
+	for i, n := range counts {
+		if n > 0 && !p.shapes[i].forSale() {
+			return false
+		}
+	}
 	for k, s := range p.spreads {
 		if s.wait && p.skew(counts, k) > s.skew {
 			return false
@@ -203,7 +238,7 @@ func (p *puzzle) meetsPolicy(counts []int, t totals) bool {
 			return false
 		}
 	}
-	return p.spot == nil || t.spot == p.spotShare(t.machines) || !slices.ContainsFunc(p.shapes, func(s shape) bool { return s.spot && !s.soldOut })
+	return p.spot == nil || t.spot == p.spotShare(t.machines) || !slices.ContainsFunc(p.shapes, shape.spotForSale)
 }
 
 // cheapest tries every fleet, and returns the least cost of those that pass.
@@ -217,7 +252,7 @@ func (p *puzzle) cheapest(passes func([]int, totals) bool) (cost int, found bool
 		}
 		for i := from; i < len(p.shapes) && t.machines < p.most; i++ {
 			s, more := &p.shapes[i], t
-			if more.cost += s.price; s.soldOut || more.cost >= cost {
+			if more.cost += s.price; !s.forSale() || more.cost >= cost {
 				continue
 			}
 			more.machines++
@@ -251,7 +286,7 @@ func (p *puzzle) cheapestFirst() (cost int, found bool) {
 				}
 			}
 			counts[i]++
-			if price := float64(s.price) / useful; !s.soldOut && price < bestPrice && p.mayPassThrough(counts) {
+			if price := float64(s.price) / useful; s.forSale() && price < bestPrice && p.mayPassThrough(counts) {
 				best, bestPrice = i, price
 			}
 			counts[i]--
@@ -272,7 +307,7 @@ func (p *puzzle) mayPassThrough(counts []int) bool {
 			return false
 		}
 	}
-	if p.spot != nil && slices.ContainsFunc(p.shapes, func(s shape) bool { return s.spot && !s.soldOut }) {
+	if p.spot != nil && slices.ContainsFunc(p.shapes, shape.spotForSale) {
 		final := max(t.machines, p.replicas)
 		if t.spot > p.spotShare(final) || t.machines-t.spot > final-p.spotShare(final) {
 			return false

@@ -6,6 +6,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/function-machines/function-machines/internal/placement"
+	"github.com/function-machines/function-machines/internal/unbounded"
 )
 
 func members(offers []*placement.Offer) []placement.Member {
@@ -20,6 +21,7 @@ func TestShed(t *testing.T) {
 	type policy = placement.Policy
 	shapes := one(offering("a-4", "0.20", cpus(4)), offering("a-16", "0.70", cpus(16)), offering("b-4", "0.25", cpus(4)))
 	mixed := one(offering("a", "0.30"), offering("a-spot", "0.10", spot), offering("b", "0.90"), offering("b-spot", "0.15", spot))
+	ranked := []*unbounded.Class{class("first", offering("a", "0.50"), offering("b", "0.60")), class("second", offering("a-second", "0.10"))}
 
 	cases := map[string]struct {
 		reason string
@@ -65,6 +67,29 @@ func TestShed(t *testing.T) {
 				policy: policy{Spread: relax(1), Spot: share(50, 0, true)}, classes: mixed, have: "a a-spot b b-spot", target: replicas(2),
 			},
 			want: []int{1, 2},
+		},
+		"PrioritizedKeepsThePreferredClass": {
+			reason: "The class that is listed last goes first, although it is the cheaper.",
+			args:   situation{policy: policy{Prioritized: true}, classes: ranked, have: "b a-second a", target: replicas(1)},
+			want:   []int{1, 0},
+		},
+		"ClassOrderNeedsPrioritized": {
+			reason: "Otherwise price alone decides.",
+			args:   situation{classes: ranked, have: "b a-second a", target: replicas(1)},
+			want:   []int{0, 2},
+		},
+		"BalanceBeforeClass": {
+			reason: "A preferred machine goes if the spread needs the other.",
+			args:   situation{policy: policy{Prioritized: true, Spread: relax(1)}, classes: ranked, have: "b b a-second", target: replicas(2)},
+			want:   []int{1},
+		},
+		"ClassBeforeCurrency": {
+			reason: "A preferred class stays whatever it is priced in.",
+			args: situation{
+				policy: policy{Prioritized: true}, have: "a-second a-yen a", target: replicas(2),
+				classes: []*unbounded.Class{class("first", offering("a", "0.50"), offering("a-yen", "90 JPY")), ranked[1]},
+			},
+			want: []int{0},
 		},
 		"UnlabelledFirst": {
 			reason: "A machine in no zone does nothing for the spread.",

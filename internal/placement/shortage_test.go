@@ -105,7 +105,7 @@ func TestCompromises(t *testing.T) {
 		"None": {args: situation{policy: policy{Spread: relax(1), Spot: share(50, 0, true)}, classes: bothTypes(), have: "a a-spot"}},
 		"Fallback": {
 			situation{policy: policy{Spot: share(75, 0, true)}, classes: bothTypes(soldOut), have: "a a a a-spot"},
-			[]placement.Shortage{short("SpotFallback", "2 of the 3 machines that should be spot are on-demand; they are traded back when spot can be bought")},
+			[]placement.Shortage{short("SpotFallback", "2 of the 3 machines that should be spot are on-demand; they are traded back when spot can be bought for no more")},
 		},
 		"Relaxed": {
 			situation{policy: policy{Spread: relax(1)}, classes: threeZones(soldOut), have: "a a b"},
