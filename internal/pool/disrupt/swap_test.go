@@ -109,6 +109,11 @@ func TestSwaps(t *testing.T) {
 			args:   pass{pool: poolOf(2, dear, dear).with(consolidating, capped("4"), unavailable(1))},
 			want:   outcome{Planned: plans{1: "Consolidation"}, Dipped: true},
 		},
+		"ReleasesFirstAtTheLimit": {
+			reason: "Nor is the platform's limit.",
+			args:   pass{pool: poolOf(2, dear, dear).with(consolidating, limit(2), unavailable(1)), supply: func(s *disrupt.Supply) { s.Batch = 0 }},
+			want:   outcome{Planned: plans{1: "Consolidation"}, Dipped: true},
+		},
 		"ReleaseFirstSharesTheBudget": {
 			reason: "A machine that is down for any cause uses up maxUnavailable.",
 			args:   pass{pool: poolOf(2, dear, broken(time.Minute)).with(consolidating, surge(0), unavailable(1))},

@@ -118,13 +118,8 @@ func bought(text string) trait {
 	return func(a *unbounded.Allocation, _ *kube.Node) { a.Status.Snapshot.Offering = offering(text) }
 }
 
-func key(offering string) placement.Key { return placement.Key{Class: "general", Offering: offering} }
-
 func surge(n int) change { return func(v *view.View) { v.Spec.MaxSurge = view.Budget{Value: n} } }
 func limit(n int) change { return func(v *view.View) { v.Spec.MaxReplicas = &n } }
-func cores(n int64) change {
-	return func(v *view.View) { v.Spec.Target = placement.Resources{"cpu": n * 1000} }
-}
 
 func capped(amount string) change {
 	return func(v *view.View) {
