@@ -68,8 +68,8 @@ func watched(r stored.Record, traits ...pooltest.Trait) pooltest.Pool {
 	})
 }
 
-func seenAs(status string, minutes time.Duration) stored.Record {
-	since := pooltest.StampAgo(minutes * time.Minute)
+func seenAs(status string, minutes int) stored.Record {
+	since := pooltest.StampAgo(time.Duration(minutes) * time.Minute)
 	return stored.Record{Unhealthy: map[string]stored.Stamp{"Ready": since}, Conditions: map[string]stored.NodeCondition{"Ready": {Status: status, Since: since}}}
 }
 
@@ -84,7 +84,7 @@ func TestTolerance(t *testing.T) {
 		Trouble reason.DetailKind
 		Left    time.Duration
 	}
-	sick := func(minutes time.Duration) health { return health{Sick: true, Left: minutes * time.Minute} }
+	sick := func(minutes int) health { return health{Sick: true, Left: time.Duration(minutes) * time.Minute} }
 	overdue := func(kind reason.DetailKind) health { return health{Sick: true, Trouble: kind} }
 	unready, silent := readyIs(unbounded.False, 0), readyIs(unbounded.Unknown, 0)
 	gone := seenAs(unbounded.Unknown, 5)
