@@ -50,7 +50,7 @@ func (r reader) status() v1beta1.MachinePoolStatus {
 		}
 	}
 	// With nothing to do in it, a window must not keep a settled pool writing.
-	if next := r.Repairs.Gate.Next; waiting && !next.IsZero() {
+	if next := r.Repairs.Gate.Next; waiting && r.Repairs.Gate.Refusal == reason.OutsideWindow {
 		s.NextWindow = next.UTC().Format(time.RFC3339)
 	}
 	return s

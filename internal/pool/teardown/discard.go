@@ -1,6 +1,7 @@
 package teardown
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/function-machines/function-machines/internal/kube"
@@ -26,6 +27,9 @@ const (
 	// operationLinger is how long a MachineOperation stays after it has finished,
 	// so that every pass has seen that it ran.
 	operationLinger = 2 * view.CacheLag
+	// runningLinger is how long one stays that is still running. Were it dropped just
+	// as it finishes, a pass that sees it finished would make it again.
+	runningLinger = 20 * time.Minute
 	// strayTimeout is how long an object may outlive its reference before we
 	// conclude that Crossplane lost that reference and deleted nothing.
 	strayTimeout = 5 * time.Minute
@@ -50,7 +54,11 @@ func (r *remover) sweep(keep []*unbounded.Meta) (jobs []*kube.Job, operations []
 	for _, seen := range r.Operations {
 		o := seen.Object
 		wanted := kept[&o.Meta] && !r.Memory.Dropping(&o.Meta, r.Now) && !o.Meta.Deleting()
-		if wanted || r.dispose(&o.Meta, seen.Referenced, seen.Listed, stored.StampOf(o.FinishedAt().Add(operationLinger))) {
+		linger := operationLinger
+		if o.PickedUp() && !o.Finished() {
+			linger = runningLinger
+		}
+		if wanted || r.dispose(&o.Meta, seen.Referenced, seen.Listed, stored.StampOf(o.FinishedAt().Add(linger))) {
 			operations = append(operations, o)
 		}
 	}
@@ -80,8 +88,8 @@ func (r *remover) dispose(m *unbounded.Meta, referenced, listed bool, after stor
 	desired = !r.Log.Passed(d.After.Time())
 	switch {
 	case desired:
-		// It may have finished since.
-		d.After = max(d.After, after)
+		// It may have begun or finished since.
+		d.After = cmp.Or(after, d.After)
 	case referenced:
 		d.Stray = 0
 		r.Log.Soon()

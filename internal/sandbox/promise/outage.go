@@ -41,7 +41,10 @@ func (c *Checker) checkRemovals(v *view) {
 			c.failf(NoOutage, "kept", "%s began to leave (%s), although it is broken and annotated do-not-repair", m.Name, m.Cause)
 		case c.repairable(v, m):
 		case !up:
-			if !c.timedOut(v, m) && !v.covers(staying, nil) && !v.due(m) && !c.rebooted(m) {
+			needed := !c.timedOut(v, m) && !v.covers(staying, nil) && !v.due(m) && !c.rebooted(m)
+			if needed && v.covers(slices.Concat(staying, v.where(v.overwritten)), nil) {
+				c.waive(waiveOverwritten)
+			} else if needed {
 				c.failf(NoOutage, "impatient", "%s began to leave (%s), although the pool needs it and no timeout or tolerance has passed", m.Name, m.Cause)
 			}
 		case v.covers(available, nil):
@@ -136,6 +139,13 @@ func (c *Checker) notePause(v *view) {
 	}
 }
 
+// overwritten reports whether the decision that the machine leaves has left no trace
+// that the pass could see: it was only an annotation, and nothing has acted on it.
+func (v *view) overwritten(m *machine) bool {
+	return !m.Staying() && len(m.Jobs) == 0 && m.Spec.Lifecycle == api.LifecycleActive && m.seen != nil && !lost(m.seen) &&
+		m.seen.Annotations[v1beta1.AnnotationLeaving] == "" && !v.dismissed(m) && m.node != nil && !m.node.Spec.Unschedulable
+}
+
 // remaining returns the machines that stay, less those that the pass launched:
 // a replacement is no reason to remove what it replaces.
 func (v *view) remaining() []*machine {
@@ -160,7 +170,7 @@ func (c *Checker) checkProtection(v *view, m *machine, staying []*machine) {
 	if !v.counts() || !m.protected() || m.flagged(v1beta1.AnnotationReplace) || m.flagged(v1beta1.AnnotationRemoveFirst) {
 		return
 	}
-	if slices.ContainsFunc(staying, func(other *machine) bool { return v.available(other) && !other.protected() }) {
+	if slices.ContainsFunc(staying, func(other *machine) bool { return v.available(other) && !other.protected() && !v.dismissed(other) }) {
 		c.failf(NoOutage, "protected", "%s is protected, but began to leave (%s) before machines that are not", m.Name, m.Cause)
 	}
 }

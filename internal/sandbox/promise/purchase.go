@@ -182,7 +182,8 @@ func (b *basket) keepsShare(g *good) bool {
 		return true
 	}
 	n := b.spot + b.others + 1
-	if b.counts() {
+	// Where a cap may keep the pool short, spot is held to the share of what it has.
+	if b.counts() && (g.CapacityType != api.Spot || len(b.caps) == 0) {
 		n = int(b.size[machines])
 	}
 	if g.CapacityType == api.Spot {

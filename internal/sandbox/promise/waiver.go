@@ -67,6 +67,7 @@ const (
 	waiveWriteNode       Waiver = "refused-release-node-changed"
 	waiveWriteFailure    Waiver = "refused-launch-after-failure"
 	waiveWritePhase      Waiver = "refused-launch-phase-changed"
+	waiveOverwritten     Waiver = "leaving-overwritten"
 	waiveUnseenUncordon  Waiver = "uncordon-unseen"
 )
 
