@@ -95,9 +95,8 @@ func (s swapper) launchFirst(problem placement.Problem, have machine.Fleet, trad
 
 // mayReleaseFirst allows one such swap at a time, and fewer with every launch that fails.
 func (s swapper) mayReleaseFirst() bool {
-	return !s.inherited && s.Spec.MaxUnavailable.Value > 0 && s.supply.BackedOff && !s.fleet.Any(func(m *machine.Machine) bool {
-		return m.Moving() && !m.Lingering
-	})
+	return !s.inherited && s.Spec.MaxUnavailable.Value > 0 && s.supply.BackedOff && !s.budget.size.OverLimit(s.fleet) &&
+		!s.fleet.Any(func(m *machine.Machine) bool { return m.Moving() && !m.Lingering })
 }
 
 // releaseFirst proposes a swap for which maxSurge, the cap or the limit has no room.

@@ -135,7 +135,8 @@ func (o *operator) restored(m *machine.Machine) bool {
 	}
 
 	// Stale view: another pass may have had it uncordoned, and cleared the Jobs away.
-	undone := m.Node != nil && !m.Node.Spec.Unschedulable && len(m.Tasks(stored.TaskDrain)) == 0 && (ran || seenByAll())
+	uncordoned := slices.ContainsFunc(m.Tasks(stored.TaskUncordon), func(j *kube.Job) bool { return stored.EntryOf(&j.Meta) == a.Entry && j.Complete() })
+	undone := m.Node != nil && !m.Node.Spec.Unschedulable && len(m.Tasks(stored.TaskDrain)) == 0 && (ran || uncordoned || seenByAll())
 	if a.Drain == stored.TaskDrain && m.Node != nil && !undone && !o.Run(m.Facts, stored.TaskUncordon, a.Entry) {
 		if o.Latest(m.Facts, stored.TaskUncordon, "") == nil {
 			o.keepDrain(m)

@@ -79,6 +79,12 @@ func (s Size) Room(fleet machine.Fleet) int {
 	return max(room, 0)
 }
 
+// OverLimit reports whether the platform's limit would not let a machine that
+// left be replaced.
+func (s Size) OverLimit(fleet machine.Fleet) bool {
+	return s.Limit != nil && fleet.Count((*machine.Machine).Billed) > *s.Limit
+}
+
 // Problem asks placement what a pool must buy beside the machines that it has.
 func (s Size) Problem(c *placement.Catalog, fleet, have machine.Fleet, limits placement.Limits) placement.Problem {
 	going := func(m *machine.Machine) bool {

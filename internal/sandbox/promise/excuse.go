@@ -33,6 +33,8 @@ type upsets struct {
 	// witnessed holds the machines that were released after a drain Job, which
 	// tells every pass the same.
 	witnessed map[string]bool
+	// overwritten holds those that left because another's leaving was written over.
+	overwritten map[string]bool
 }
 
 // recent allows one lag for a change to reach a pass, and one for which the
@@ -70,6 +72,8 @@ func (c *Checker) excuseRelease(v *view, m *fleet.Machine) Waiver {
 		return waiveWriteMeddled
 	case v.pass.Unanswered:
 		return waiveWriteUnanswered
+	case c.upsets.overwritten[m.Name]:
+		return waiveOverwritten
 	case v.recent(m.Uncordoned) && !m.UncordonedByPool:
 		return waiveWriteNode
 	case c.upsets.witnessed[m.Name]:

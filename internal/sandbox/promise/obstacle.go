@@ -81,7 +81,7 @@ func (o *oracle) ailment(m *machine) want {
 	case !o.worked(m):
 		w.waiver = o.probing(m)
 	case sick && m.Staying():
-		w.waiver = o.cutOff(m)
+		w.waiver = cmp.Or(o.cutOff(m), o.braked())
 	}
 	w.optional = w.waiver == waiveProbe
 	return w
@@ -151,6 +151,17 @@ func (o *oracle) probing(m *machine) Waiver {
 func (o *oracle) cutOff(m *machine) Waiver {
 	if h := m.Host; h != nil && o.truth.Ledger.Outages[h.Zone] && o.now.Sub(h.SilentSince) < patience+o.longestTolerance()+time.Duration(len(o.all))*repairDelay {
 		return waiveSilence
+	}
+	return ""
+}
+
+// braked excuses a sick machine while another, whose release cannot be confirmed,
+// has its turn under the brake.
+func (o *oracle) braked() Waiver {
+	if slices.ContainsFunc(o.all, func(m *machine) bool {
+		return m.Cause == causeRepair && m.Billed() && o.unreachable(m) && o.now.Sub(m.Leaving) < brakeTurn+repairDelay
+	}) {
+		return waiveBraked
 	}
 	return ""
 }

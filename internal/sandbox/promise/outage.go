@@ -44,6 +44,7 @@ func (c *Checker) checkRemovals(v *view) {
 			needed := !c.timedOut(v, m) && !v.covers(staying, nil) && !v.due(m) && !c.rebooted(m)
 			if needed && v.covers(slices.Concat(staying, v.where(v.overwritten)), nil) {
 				c.waive(waiveOverwritten)
+				c.upsets.overwritten[m.Name] = true
 			} else if needed {
 				c.failf(NoOutage, "impatient", "%s began to leave (%s), although the pool needs it and no timeout or tolerance has passed", m.Name, m.Cause)
 			}

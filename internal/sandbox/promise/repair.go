@@ -15,6 +15,8 @@ import (
 const (
 	// patience is how long repair leaves alone what the network has cut off.
 	patience = time.Hour
+	// brakeTurn is how long one leaving machine may hold up the repair of the others.
+	brakeTurn = 30 * time.Minute
 	// rebootsADay is how often repair may reboot one host.
 	rebootsADay = 3
 	// repairDelay is how long repair may take to start, once it is due.
@@ -140,6 +142,14 @@ func (m *machine) silent() bool {
 	return m.node == nil || m.node.Condition(api.ConditionReady) == api.Unknown
 }
 
+// site tells apart zones of one name.
+func (m *machine) site() string {
+	if m.Status.Snapshot == nil {
+		return ""
+	}
+	return m.Status.Snapshot.SiteName
+}
+
 func (m *machine) spot() bool { return m.Offering() != nil && m.Offering().CapacityType == api.Spot }
 
 // repairable reports whether the pass saw the machine sick past its tolerance.
@@ -154,7 +164,7 @@ func (c *Checker) repairable(v *view, m *machine) bool {
 func (c *Checker) silence(v *view, m *machine, key string) []*sickness {
 	var all []*sickness
 	for _, other := range v.all {
-		if other.was == nil || other.spot() || other.Released() || (key != "" && (m.Domain(key) == "" || v.domain(other, key) != m.Domain(key))) {
+		if other.was == nil || other.spot() || other.Released() || (key != "" && (m.Domain(key) == "" || v.domain(other, key) != m.Domain(key) || other.site() != m.site())) {
 			continue
 		}
 		s := c.sickness[other.UID]

@@ -28,6 +28,7 @@ const (
 const (
 	causeScaleDown = "ScaleDown"
 	causeTimeout   = "ReadyTimeout"
+	causeRepair    = "Repair"
 )
 
 // A view is a pool as one pass could judge it.

@@ -24,6 +24,7 @@ const (
 	waiveNoDrainer    Waiver = "no-drainer"
 	waiveUndone       Waiver = "external-drain-undone"
 	waiveSilence      Waiver = "network-silence"
+	waiveBraked       Waiver = "repair-braked"
 	waiveUnrepaired   Waiver = "repair-off"
 	waiveStopped      Waiver = "operation-stopped"
 )
