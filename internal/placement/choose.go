@@ -11,8 +11,9 @@ type Limit struct {
 	Max int
 	// Last puts it after everything that has not been tried.
 	Last bool
-	// Reason is for messages.
-	Reason string
+	// Reason is for messages, and Untried is set where it is another offering's failure.
+	Reason  string
+	Untried bool
 }
 
 // Limits are by offering, or by class.

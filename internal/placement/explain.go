@@ -110,7 +110,7 @@ func (e *explainer) reason(o *Offer) string {
 	case limited && limit.Last:
 		return "waits for untried offerings after " + limit.Reason
 	case e.dear[o] != nil:
-		return "spot that costs more than " + e.dear[o].Key.String() + " does on demand"
+		return "spot that costs more than " + e.dear[o].String() + " does on demand"
 	case e.short:
 		if why := e.barred(o, at); why != "" {
 			return why

@@ -200,7 +200,7 @@ func (t *trader) dearer(onDemand, spot *Offer) bool {
 
 func (t *trader) leavesDearSpot(from *pile, to *option) bool {
 	policy := t.catalog.policy
-	return t.Returns && from.Spot && !to.Spot && (!policy.Prioritized || to.preference <= from.preference) &&
+	return t.Returns && from.Spot && !to.Spot && from.at.domains == to.at.domains && (!policy.Prioritized || to.preference <= from.preference) &&
 		cheaper(from, to, min(cmp.Or(policy.MinSavingsPercent, dearSpotPercent), dearSpotPercent)) && t.dearer(to.Offer, from.Offer)
 }
 

@@ -236,13 +236,6 @@ func TestNewPoolsStayAsBought(t *testing.T) {
 		problem.Have, problem.Billed, problem.Room = have, have, 10
 		shed := placement.Shed(problem.Catalog, problem.Target, members(have))
 		swaps := placement.Improve(problem, placement.Trades{Movable: slices.Repeat([]bool{true}, len(have)), Returns: true})
-		// Not covered: Choose holds spot against on demand in its own domains only, and
-		// Improve against that in any.
-		swaps = slices.DeleteFunc(swaps, func(s placement.Swap) bool {
-			from := have[s.Index]
-			elsewhere := func(key string) bool { return from.Domain(key) != s.With.Domain(key) }
-			return from.Spot && !s.With.Spot && slices.ContainsFunc(spreadKeys[:len(p.spreads)], elsewhere)
-		})
 		if len(shed)+len(swaps) > 0 {
 			t.Errorf("seed %d: bought %v, then sheds %v and swaps %v\n%+v, spot %+v", seed, p.counts(have), shed, swaps, *p, p.spot)
 		}

@@ -64,11 +64,14 @@ func (o *Offer) Domain(topologyKey string) string {
 // quota: m5 for m5.2xlarge, n2 for n2-standard-8, Standard_Ds_v5 for Standard_D8s_v5.
 func (o *Offer) Family() string {
 	name := o.Labels[unbounded.LabelInstanceType]
-	if i := strings.IndexAny(name, ".-"); i > 0 {
+	if i := strings.LastIndex(name, "."); i > 0 {
+		return name[:i]
+	}
+	if i := strings.Index(name, "-"); i > 0 && !strings.Contains(name, "_") {
 		return name[:i]
 	}
 	if i := strings.IndexFunc(name, unicode.IsDigit); i >= 0 {
-		return name[:i] + strings.TrimLeftFunc(name[i:], unicode.IsDigit)
+		return name[:i] + strings.TrimLeft(name[i:], "0123456789-")
 	}
 	return name
 }

@@ -13,11 +13,13 @@ func describe(o unbounded.Offering) *placement.Offer {
 
 func TestFamily(t *testing.T) {
 	cases := map[string]struct{ reason, instanceType, want string }{
-		"AWS":      {"The size follows a dot.", "m5.2xlarge", "m5"},
-		"Google":   {"The size follows a dash.", "n2-standard-8", "n2"},
-		"Azure":    {"The size is the first number, and the version stays.", "Standard_D8s_v5", "Standard_Ds_v5"},
-		"LongSize": {"All of that number goes.", "Standard_D96s_v5", "Standard_Ds_v5"},
-		"NoSize":   {"A type with no size is its own family.", "metal", "metal"},
+		"AWS":       {"The size follows a dot.", "m5.2xlarge", "m5"},
+		"Google":    {"The size follows a dash.", "n2-standard-8", "n2"},
+		"Azure":     {"The size is the first number, and the version stays.", "Standard_D8s_v5", "Standard_Ds_v5"},
+		"LongSize":  {"All of that number goes.", "Standard_D96s_v5", "Standard_Ds_v5"},
+		"FewerCPUs": {"So does a constrained count of CPUs.", "Standard_E8-4ds_v5", "Standard_Eds_v5"},
+		"Oracle":    {"The size follows the last dot.", "VM.Standard2.4", "VM.Standard2"},
+		"NoSize":    {"A type with no size is its own family.", "metal", "metal"},
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {

@@ -94,7 +94,7 @@ func (p *puzzle) undercuts(rival, spot shape) bool {
 	for n := 1; n*rival.price < spot.price; n++ {
 		enough := true
 		for r, amount := range spot.size {
-			enough = enough && (p.need[r] == 0 || n*rival.size[r] >= amount)
+			enough = enough && (p.need[r] == 0 || n*rival.size[r] >= min(amount, p.need[r]))
 		}
 		if enough {
 			return true

@@ -117,11 +117,17 @@ func (p *Problem) blame(at obstacle, offers []*Offer, what string) Shortage {
 		return shortage(ReasonNoUsablePrice, "maxHourlyCost cannot count the offerings of %s (%s): add a class with such a price, or remove the cap",
 			classNames(offers), c.describeObstacle(offers[0]))
 	}
-	var cooling []string
+	var cooling, untried []string
 	for _, o := range offers {
-		if key, limit, ok := p.limit(o); ok {
+		switch key, limit, ok := p.limit(o); {
+		case ok && limit.Untried:
+			untried = append(untried, fmt.Sprintf("%s (%s)", key, limit.Reason))
+		case ok:
 			cooling = append(cooling, fmt.Sprintf("%s (%s)", key, limit.Reason))
 		}
+	}
+	if len(cooling) == 0 && len(untried) > 0 {
+		return shortage(ReasonCoolingDown, "launches are held back on %s: wait, or add a class", enumerate(untried, "; "))
 	}
 	if len(cooling) == 0 {
 		return shortage(ReasonNothingFits, "the offerings that fit do not add up to the size")

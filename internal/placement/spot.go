@@ -15,7 +15,7 @@ func undercuts(onDemand, spot *Offer, target Resources) bool {
 	}
 	needed := int64(1)
 	for name := range target {
-		switch has, want := onDemand.Allocatable[name], spot.Allocatable[name]; {
+		switch has, want := onDemand.Allocatable[name], min(spot.Allocatable[name], target[name]); {
 		case has > 0:
 			needed = max(needed, (want+has-1)/has)
 		case want > 0:
@@ -43,7 +43,9 @@ func (p *Problem) dearSpot(options []option) map[*Offer]*Offer {
 		if o := &options[i]; !o.Spot && !o.limited() {
 			at := l.place(o.Offer)
 			// They come best first, so one that gives no more than an earlier is no threat.
-			outdone := func(r *Offer) bool { return r.listing.currency == o.currency && r.listing.price <= o.price && givesAll(r, o.Offer, p.Target) }
+			outdone := func(r *Offer) bool {
+				return r.listing.currency == o.currency && r.listing.price <= o.price && givesAll(r, o.Offer, p.Target)
+			}
 			if !slices.ContainsFunc(rivals[at], outdone) {
 				rivals[at] = append(rivals[at], o.Offer)
 			}

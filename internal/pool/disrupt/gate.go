@@ -13,8 +13,6 @@ import (
 	"github.com/function-machines/function-machines/internal/pool/view"
 )
 
-import _ "time/tzdata"
-
 // A Gate says whether voluntary disruption may start, and if not, why.
 type Gate struct {
 	Refusal reason.Refusal

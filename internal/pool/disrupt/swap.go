@@ -112,7 +112,7 @@ func (s swapper) releaseFirst(problem placement.Problem, have machine.Fleet, tra
 	trades.ReleaseFirst = true
 	for _, swap := range placement.Improve(problem, trades) {
 		// Were anything else bought, the next pass would make the same swap again.
-		c := placement.Choose(problem.Without(swap.Index))
+		_, c := placement.ChooseLikely(problem.Without(swap.Index), s.supply.Risks)
 		if c.Shortage == nil && slices.Contains(c.Launch, swap.With) {
 			return []proposal{leave(have[swap.Index], reason.Cause(swap.Cause), reason.Quote(swap.Message), dipping)}
 		}
@@ -133,7 +133,10 @@ func (s swapper) tradeUp(problem placement.Problem, have machine.Fleet, movable 
 	hoped.Limits = maps.Clone(problem.Limits)
 	maps.DeleteFunc(hoped.Limits, func(_ placement.Key, l placement.Limit) bool { return l.Max > 0 })
 	swap, ok := placement.TradeUp(hoped, movable)
-	if !ok || !slices.Contains(placement.Choose(problem.Without(swap.Index)).Launch, swap.With) {
+	if !ok {
+		return nil
+	}
+	if _, c := placement.ChooseLikely(problem.Without(swap.Index), s.supply.Risks); !slices.Contains(c.Launch, swap.With) {
 		return nil
 	}
 	return []proposal{leave(have[swap.Index], reason.Cause(swap.Cause), reason.Quote(swap.Message), trading)}

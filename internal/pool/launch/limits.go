@@ -108,18 +108,21 @@ func (b *buyer) lateClasses() map[string]lateClass {
 func (b *buyer) limitLate(limits placement.Limits) {
 	const why = "ReadyTimeout in its class, which is probed one machine at a time and at about the same price"
 	for class, l := range b.lateClasses() {
-		failed := func(o *placement.Offer) bool {
-			return slices.ContainsFunc(l.cooldowns, func(c *stored.Cooldown) bool { return keyOf(c) == o.Key })
+		if !l.blamed() && l.cooldowns[0].Failures > 1 {
+			// The revision works elsewhere, so the fault is this offering's.
+			continue
 		}
-		// Candidates come cheapest first. On demand is not held against the price of spot.
-		cheapest := map[bool]*placement.Offer{}
+		// On demand is not held against the price of spot.
+		failed, cheapest := map[placement.Key]bool{}, map[bool]*placement.Offer{}
+		for _, c := range l.cooldowns {
+			o := b.Catalog.Lookup(keyOf(c))
+			if failed[keyOf(c)] = true; o != nil && (cheapest[o.Spot] == nil || !cheapest[o.Spot].CostsWithin(100, o)) {
+				cheapest[o.Spot] = o
+			}
+		}
 		for _, o := range b.Catalog.Candidates {
-			switch base := cheapest[o.Spot]; {
-			case o.Class != class:
-			case failed(o):
-				cheapest[o.Spot] = cmp.Or(base, o)
-			case base != nil && !l.works[o.Key] && !o.CostsWithin(probePercent, base):
-				limits[o.Key] = placement.Limit{Reason: why}
+			if base := cheapest[o.Spot]; o.Class == class && base != nil && !failed[o.Key] && !l.works[o.Key] && !o.CostsWithin(probePercent, base) {
+				limits[o.Key] = placement.Limit{Reason: why, Untried: true}
 			}
 		}
 		key := placement.Key{Class: class}

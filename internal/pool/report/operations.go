@@ -56,6 +56,8 @@ func (r reader) whyWaiting(e *operate.Entry, pending machine.Fleet) string {
 	case !r.Repairs.Gate.Open():
 		_, message := shut(r.Repairs.Gate)
 		return message
+	case pending.Any(func(m *machine.Machine) bool { return m.Verdict.Refusal == reason.DrainsBusy }):
+		return "waiting for other drains to finish"
 	case !e.Recalled || refusal == reason.Unconfirmed || r.Operated.Returned:
 		return "about to start"
 	case refusal == reason.Protected:

@@ -13,6 +13,11 @@ func TestExamples(t *testing.T) {
 	scenariotest.Run(t, function, "../../../example/scenarios", "testdata/examples")
 }
 
+// These say what a pool's user gets: how soon, and for how much.
+func TestOutcomes(t *testing.T) {
+	scenariotest.Run(t, function, "../../../example/scenarios/outcomes", "testdata/outcomes")
+}
+
 // The end-to-end tests play these on a real Crossplane too.
 func TestTwins(t *testing.T) {
 	scenariotest.Run(t, function, "../../../test/e2e/twins", "testdata/twins")
