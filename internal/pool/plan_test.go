@@ -103,8 +103,8 @@ func TestScaleDown(t *testing.T) {
 		},
 		"ReadBack": {reason: "A plan that is read back is acted on.", pool: pooltest.Of(1, pooltest.Plain, pooltest.Planned(reason.ScaleDown)), want: steps{1: "drain"}},
 		"InDoubt": {
-			reason: "A plan that may have been acted on keeps any other from being made.",
-			pool:   pooltest.Of(2, pooltest.Planned(reason.ScaleDown), pooltest.Costly, pooltest.Plain), want: steps{0: taken},
+			reason: "A plan that may have been acted on stays in place beside the one that is wanted now, and neither starts.",
+			pool:   pooltest.Of(2, pooltest.Planned(reason.ScaleDown), pooltest.Costly, pooltest.Plain), want: steps{0: taken, 1: taken},
 		},
 		"Final": {
 			reason: "Scaling up again does not bring a leaving machine back.",

@@ -88,10 +88,10 @@ func readBack(v *view.View, r Result) {
 
 func TestNoStoredValueDoesHarm(t *testing.T) {
 	kernel := view.Operation{ID: "kernel", Kind: unbounded.HostSoftReboot, MaxConcurrent: 3, Timeout: time.Hour}
-	memories := storedValues(t, "memory-1.json", map[string]any{
+	memories := storedValues(t, "memory-2.json", map[string]any{
 		"operations": []any{map[string]any{"id": "kernel", "work": stored.WorkOf(&kernel), "completed": 3, "pending": "0-2", "round": 1}},
 	})
-	records := storedValues(t, "record-1.json", map[string]any{"swap": map[string]any{"seq": 1, "cause": "Rebalance"}})
+	records := storedValues(t, "record-2.json", map[string]any{"swap": map[string]any{"seq": 1, "cause": "Rebalance"}})
 
 	rapid.Check(t, func(t *rapid.T) {
 		record := func() pooltest.Trait { return pooltest.Annotated(v1beta1.AnnotationRecord, records.Draw(t, "record")) }

@@ -79,7 +79,11 @@ func standStill(v *view.View, memory *stored.Recalled) Result {
 	}
 	for _, seen := range v.Allocations {
 		if a := seen.Object; (!a.Released() && !a.Meta.Flag(v1beta1.AnnotationAbandon)) || keep(&a.Meta, seen.Referenced) {
-			r.Allocations = append(r.Allocations, Allocation{Allocation: unbounded.Allocation{Meta: stored.Repeat(&a.Meta), Spec: a.Spec}})
+			same := unbounded.Allocation{Meta: stored.Repeat(&a.Meta), Spec: a.Spec}
+			if machine.Remade(v, a) {
+				same.Spec.Lifecycle = unbounded.LifecycleActive
+			}
+			r.Allocations = append(r.Allocations, Allocation{Allocation: same})
 		}
 	}
 	var kept teardown.Steps

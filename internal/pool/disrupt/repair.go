@@ -30,7 +30,7 @@ type repairer struct {
 // it has. A machine annotated do-not-repair is kept as it is instead.
 func (r *repairer) demand(p proposal) bool {
 	if p.machine.Untouchable() {
-		p.machine.Verdict.Kept = true
+		p.machine.Verdict.Preserved = true
 		return false
 	}
 	r.ask(p)
@@ -47,7 +47,7 @@ func (r *repairer) repair(brake *stored.Brake) {
 	for _, m := range joined {
 		r.followReboot(m)
 		// One that flaps stays kept, or its replacement would come and go.
-		m.Verdict.Kept = m.Record.Kept && m.Untouchable() && len(m.Record.Unhealthy)+len(m.Record.Relapses) > 0
+		m.Verdict.Preserved = m.Record.Kept && m.Untouchable() && len(m.Record.Unhealthy)+len(m.Record.Relapses) > 0
 	}
 	joined = joined.Where((*machine.Machine).Staying)
 	outages := findOutages(joined, r.Now, r.log)

@@ -56,7 +56,7 @@ func (cases repairCases) run(t *testing.T) {
 				if v.Reboot.Open && !v.Taken {
 					got.Rebooting[m.Seq] = v.Reboot
 				}
-				for list, is := range map[*[]int]bool{&got.Kept: v.Kept, &got.Suspect: v.Suspect, &got.Pardoned: v.Pardoned != 0} {
+				for list, is := range map[*[]int]bool{&got.Kept: v.Preserved, &got.Suspect: v.Suspect, &got.Pardoned: v.Pardoned != 0} {
 					if is {
 						*list = append(*list, m.Seq)
 					}

@@ -114,6 +114,16 @@ func TestSwaps(t *testing.T) {
 			args:   pass{pool: poolOf(2, dear, dear).with(consolidating, limit(2), unavailable(1)), supply: func(s *disrupt.Supply) { s.Batch = 0 }},
 			want:   outcome{Planned: plans{1: "Consolidation"}, Dipped: true},
 		},
+		"PastTheLimit": {
+			reason: "No machine is given up that could not be replaced.",
+			args:   pass{pool: poolOf(2, dear, dear).with(consolidating, limit(1), unavailable(1)), supply: func(s *disrupt.Supply) { s.Batch = 0 }},
+		},
+		"ReleaseFirstForARisk": {
+			reason: "Nor one whose like would be bought again, because the cheaper is unlikely to launch.",
+			args: pass{pool: poolOf(2, dear, dear).with(consolidating, limit(2), unavailable(1)), supply: func(s *disrupt.Supply) {
+				s.Batch, s.Risks = 0, placement.Risks{key("cheap"): 1}
+			}},
+		},
 		"ReleaseFirstSharesTheBudget": {
 			reason: "A machine that is down for any cause uses up maxUnavailable.",
 			args:   pass{pool: poolOf(2, dear, broken(time.Minute)).with(consolidating, surge(0), unavailable(1))},

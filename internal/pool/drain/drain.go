@@ -150,7 +150,7 @@ func (r *Runner) Run(m *machine.Facts, t stored.Task, entry string) bool {
 			return false
 		}
 	default:
-		r.noteStuck(m, latest, finished)
+		r.NoteStuck(m, latest, finished)
 		if !latest.Failed() || !r.Log.Passed(latest.FinishedAt().Add(jobRetry)) {
 			return false
 		}
@@ -163,7 +163,8 @@ func (r *Runner) Run(m *machine.Facts, t stored.Task, entry string) bool {
 	return false
 }
 
-func (r *Runner) noteStuck(m *machine.Facts, latest, finished *kube.Job) {
+// NoteStuck asks for an operator if the latest Job, or the last that finished, calls for one.
+func (r *Runner) NoteStuck(m *machine.Facts, latest, finished *kube.Job) {
 	var failure unbounded.Condition
 	if finished != nil && finished.Failed() {
 		failure = finished.Status.Conditions.Get(kube.ConditionFailed)

@@ -119,7 +119,7 @@ func (b *buyer) learnFrom(m *machine.Machine) {
 		failed = cmp.Or(m.Record.Leaving, stored.StampOf(b.Now)).Time()
 	}
 	switch {
-	case m.Verdict.Kept:
+	case m.Verdict.Preserved:
 		if !m.Record.Joined && !m.Record.Kept {
 			b.noteFailure(key, m.Seq, string(reason.ReadyTimeout), b.Now)
 		}

@@ -33,6 +33,8 @@ func (j *judge) checkAnswer(m *Machine) {
 	}
 	switch {
 	case m.Cordoned():
+		// It may come before the request: had the Node been open to pods since, the
+		// answer would have been taken away.
 		m.Answer, r.Redrain = Drained, false
 	case !m.DrainAsked:
 		m.Answer = Outlived

@@ -103,7 +103,9 @@ func (j *judge) noteRecoveries(m *Machine, was *stored.Record) {
 		}
 	}
 	// What the network, a reboot or an operation accounts for is not held against it.
-	excused := was.Suspect || was.Reboot.Open || was.Assignment.Entry != "" || len(m.Operations) > 0
+	excused := was.Suspect || was.Reboot.Open || was.Assignment.Entry != "" || slices.ContainsFunc(m.Operations, func(o view.Seen[unbounded.Operation]) bool {
+		return !o.Object.Finished() || j.Now.Before(o.Object.FinishedAt().Add(usualTolerance))
+	})
 	for conditionType, l := range was.Relapses {
 		if was.Unhealthy[conditionType] == 0 {
 			keep(conditionType, l)

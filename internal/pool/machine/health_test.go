@@ -111,11 +111,12 @@ func TestRecovery(t *testing.T) {
 	again.Relapses, suspect.Suspect = relapse(2, 5*time.Minute), true
 	back := readyIs(unbounded.True, time.Minute)
 	table[map[string]stored.Relapse]{
-		"Noted":     {"The stretch ends when the Node says so.", watched(seenAs(unbounded.False, 4), back), relapse(3, time.Minute)},
-		"AddsUp":    {"Stretches add up.", watched(again, back), relapse(5, time.Minute)},
-		"Kept":      {"They are kept for the tolerance.", watched(stored.Record{Relapses: relapse(3, 9*time.Minute)}), relapse(3, 9*time.Minute)},
-		"Forgotten": {"And no longer.", watched(stored.Record{Relapses: relapse(3, 10*time.Minute)}), nil},
-		"Network":   {"The network's fault is not held against it.", watched(suspect, back), nil},
-		"Operation": {"Nor is an operation's.", watched(seenAs(unbounded.False, 4), back).WithOperations(pooltest.Operation(0, "a", 0, time.Hour, unbounded.PhaseComplete)), nil},
+		"Noted":        {"The stretch ends when the Node says so.", watched(seenAs(unbounded.False, 4), back), relapse(3, time.Minute)},
+		"AddsUp":       {"Stretches add up.", watched(again, back), relapse(5, time.Minute)},
+		"Kept":         {"They are kept for the tolerance.", watched(stored.Record{Relapses: relapse(3, 9*time.Minute)}), relapse(3, 9*time.Minute)},
+		"Forgotten":    {"And no longer.", watched(stored.Record{Relapses: relapse(3, 10*time.Minute)}), nil},
+		"Network":      {"The network's fault is not held against it.", watched(suspect, back), nil},
+		"Operation":    {"Nor is an operation's.", watched(seenAs(unbounded.False, 4), back).WithOperations(pooltest.Operation(0, "a", 0, 5*time.Minute, unbounded.PhaseComplete)), nil},
+		"OldOperation": {"One that ended long ago accounts for nothing.", watched(seenAs(unbounded.False, 4), back).WithOperations(pooltest.Operation(0, "a", 0, time.Hour, unbounded.PhaseFailed)), relapse(3, time.Minute)},
 	}.run(t, func(m *machine.Machine, _ reason.Notes) map[string]stored.Relapse { return m.Record.Relapses })
 }

@@ -126,6 +126,13 @@ func recall(now time.Time, f *Facts) *Machine {
 	return m
 }
 
+// Remade reports whether a later allocation has taken the name of a released one.
+func Remade(v *view.View, a *unbounded.Allocation) bool {
+	return a.Spec.Lifecycle == unbounded.LifecycleReleased && slices.ContainsFunc(v.Nodes, func(n view.Seen[kube.Node]) bool {
+		return succeeds(n.Object, a) && stored.SeqOf(&n.Object.Meta) == stored.AllocationSeq(v.ID, a.Meta.Name)
+	})
+}
+
 // succeeds reports whether the Node is that of a later allocation of the same name.
 //
 // Stale view: an allocation that someone deleted while it was desired is made

@@ -93,9 +93,9 @@ type Verdict struct {
 	Swap     *stored.Swap
 	Replaced Drift
 
-	// Suspect is set while the network may be to blame for its silence, and Kept while
+	// Suspect is set while the network may be to blame for its silence, and Preserved while
 	// it is broken and annotated do-not-repair.
-	Suspect, Kept bool
+	Suspect, Preserved bool
 	Reboot        stored.Reboot
 	// Pardoned is when the machine's silence began to count afresh, if that is now.
 	Pardoned stored.Stamp
@@ -192,7 +192,7 @@ func (m *Machine) Marks() stored.Marks {
 	v, r := &m.Verdict, m.Record
 	switch phase := m.Phase(); {
 	case v.Leaving == "":
-		r.Wait, r.Kept, r.Returned = v.Wait, v.Kept, m.Operation.Returned
+		r.Wait, r.Kept, r.Returned = v.Wait, v.Preserved, m.Operation.Returned
 		r.Swap, r.Suspect, r.Reboot, r.Withdrawn = v.Swap, v.Suspect, v.Reboot, v.Withdrawn
 		r.Assignment, r.Draining = m.Operation.Assignment, m.Operation.Drain.Since
 		if v.Pardoned != 0 {

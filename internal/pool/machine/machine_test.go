@@ -37,7 +37,7 @@ func TestStanding(t *testing.T) {
 		"Rebooting":   {reason: "It is down until it has recovered.", machine: pooltest.Plain, verdict: machine.Verdict{Reboot: stored.Reboot{Open: true}}, want: "Billed Counted Kept Serves"},
 		"Leaving":     {reason: "It takes up surge until it is released.", machine: pooltest.Plain, verdict: machine.Verdict{Leaving: reason.Outdated}, want: "Billed Counted MakingWay Moving"},
 		"Held":        {reason: "It counts toward cost only.", machine: held, want: "Billed"},
-		"DoNotRepair": {reason: "A machine kept for a look counts as held.", machine: keep, verdict: machine.Verdict{Kept: true}, want: "Billed Untouchable"},
+		"DoNotRepair": {reason: "A machine kept for a look counts as held.", machine: keep, verdict: machine.Verdict{Preserved: true}, want: "Billed Untouchable"},
 		"Released":    {reason: "It costs nothing.", machine: released},
 		"Abandoned":   {reason: "Nor does one that an operator gave up.", machine: pooltest.All(held, abandon)},
 		"NoHold":      {reason: "abandon does nothing to a working machine.", machine: abandon, want: working},

@@ -29,7 +29,7 @@ func (p Phase) Staying() bool { return p < Draining }
 // Phase is worked out here and nowhere else.
 func (m *Machine) Phase() Phase {
 	switch {
-	case m.Hold != nil || m.Verdict.Kept:
+	case m.Hold != nil || m.Verdict.Preserved:
 		return Held
 	case m.Released:
 		return Cleaning

@@ -3,7 +3,7 @@ package reason
 import (
 	"regexp"
 	"slices"
-	"strconv"
+	"strings"
 )
 
 // A Cause is why a machine leaves. Annotations hold these words.
@@ -43,8 +43,7 @@ func (c Cause) Unplanned() bool {
 // Plausible reports whether some release could have such a cause: it is a word
 // in CamelCase, and not a slip of the hand such as False.
 func (c Cause) Plausible() bool {
-	_, err := strconv.ParseBool(string(c))
-	return err != nil && camelCase.MatchString(string(c))
+	return !slices.Contains([]string{"true", "false", "yes", "no", "on", "off", "none", "null"}, strings.ToLower(string(c))) && camelCase.MatchString(string(c))
 }
 
 var camelCase = regexp.MustCompile(`^[A-Z][A-Za-z0-9]{1,62}$`)

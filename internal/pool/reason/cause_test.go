@@ -30,7 +30,7 @@ func TestCauses(t *testing.T) {
 			kinds{Unplanned: true, Known: true, Plausible: true},
 		},
 		"LaterRelease":  {"A later release may have more causes.", []reason.Cause{"Preempted"}, kinds{Plausible: true}},
-		"SlipOfTheHand": {"What no release would write is no cause.", []reason.Cause{"", "False", "TRUE", "no", "Scale down", "0"}, kinds{}},
+		"SlipOfTheHand": {"What no release would write is no cause.", []reason.Cause{"", "False", "TRUE", "no", "No", "Scale down", "0"}, kinds{}},
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {

@@ -109,7 +109,7 @@ func (r reader) needsOperator() Condition {
 	for _, why := range slices.Sorted(maps.Keys(held)) {
 		add(why, fmt.Sprintf("%s on %s: %s", why, list(held[why]), holdAdvice))
 	}
-	if kept := r.Fleet.Where(func(m *machine.Machine) bool { return m.Verdict.Kept }); len(kept) > 0 {
+	if kept := r.Fleet.Where(func(m *machine.Machine) bool { return m.Verdict.Preserved }); len(kept) > 0 {
 		add(ReasonKeptForInspection, fmt.Sprintf("%s on %s: broken, and left untouched at %s; remove the annotation %s to have them repaired or released",
 			ReasonKeptForInspection, list(kept.Names()), bill(kept), v1beta1.AnnotationDoNotRepair))
 	}

@@ -162,7 +162,7 @@ func (r reader) explain(m *machine.Machine) (why string, message func() string) 
 	v, op, status := &m.Verdict, &m.Operation, &m.Object.Status
 	swap := slices.IndexFunc(r.Order.Swaps, func(s disrupt.Swap) bool { return s.Of.Seq == m.Seq })
 	switch phase := m.Phase(); {
-	case v.Kept:
+	case v.Preserved:
 		return ReasonKeptForInspection, say("annotated "+v1beta1.AnnotationDoNotRepair, cmp.Or(m.Trouble, reason.Quote(string(m.Lack))))
 	case phase == machine.Held:
 		return m.Hold.Reason, plain(m.Hold.Message)

@@ -119,7 +119,7 @@ func TestMachines(t *testing.T) {
 		"Held":     {"A hold quotes Unbounded.", held, nil, []string{"Held", "ReleaseFailed", "the host is locked"}},
 		"Kept": {
 			"A machine that is kept for a look is held, and says what is wrong with it.",
-			kept, verdict(machine.Verdict{Kept: true}), []string{"Held", "KeptForInspection", "annotated " + v1beta1.AnnotationDoNotRepair + ": Ready is False"},
+			kept, verdict(machine.Verdict{Preserved: true}), []string{"Held", "KeptForInspection", "annotated " + v1beta1.AnnotationDoNotRepair + ": Ready is False"},
 		},
 		"Planned": {
 			"A plan is told before it is acted on.",

@@ -42,7 +42,7 @@ type Quote struct {
 func QuoteOf(spec *view.Spec, plan []*placement.Offer) string {
 	keys := make([]string, len(plan))
 	for i, o := range plan {
-		keys[i] = o.Key.String()
+		keys[i] = o.String()
 	}
 	slices.Sort(keys)
 	return digest(8, append(slices.Compact(keys), marshal(spec.Target), marshal(spec.Policy))...)

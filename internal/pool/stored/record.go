@@ -165,4 +165,4 @@ type Assignment struct {
 
 // MissesNode reports whether an allocation's record says that the last pass
 // could not find its Node by the pool's label. It may only have lost that label.
-func MissesNode(record string) bool { return strings.Contains(record, `"missing"`) }
+func MissesNode(record string) bool { return strings.Contains(record, `"missing":`) }

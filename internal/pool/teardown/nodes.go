@@ -22,7 +22,7 @@ func (r *remover) cleanNodes() (desired []*kube.Node) {
 	for _, seen := range r.Nodes {
 		n, wanted := seen.Object, false
 		switch controller, m := n.Meta.Controller().UID, owners[n]; {
-		case m == nil && machine.Stranger(n):
+		case (m == nil && machine.Stranger(n)) || (m != nil && m.Staying() && n.Ready() && controller != ""):
 			// Stale view: it may have been adopted in place of the Node whose name it took.
 			// To drop it then would delete it.
 			wanted = seen.Referenced && controller == r.Consumer.UID && controller != ""

@@ -47,6 +47,7 @@ func TestNodes(t *testing.T) {
 		"Dropped":         {"Then Crossplane deletes it.", one(released, controlledBy("pool")).With(referenced).With(readBack), fate{Discarded: true}},
 		"Anothers":        {"Crossplane cannot adopt what another controls.", one(released, controlledBy("other")), fate{}},
 		"Stranger":        {"Another host's Node of the name is not deleted.", one(released, pooltest.Silent, stranger), fate{}},
+		"RunningAdopted":  {"Nor is the Node of a machine that stays.", one(controlledBy("pool")).With(referenced).With(readBack), adopted},
 		"StrangerAdopted": {"Not even if it was adopted by mistake.", one(released, stranger, controlledBy("pool")).With(referenced).With(readBack), adopted},
 		"Orphan":          {"A deleted allocation vanishes before its Node.", orphan(pooltest.Silent), adopted},
 		"ReadyOrphan":     {"A Node that reports has a host.", orphan(), fate{}},

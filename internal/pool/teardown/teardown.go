@@ -100,7 +100,12 @@ func (r *remover) drained(m *machine.Machine) bool {
 	// Stale view: a pass that does not know that the machine is leaving may still have
 	// its Node uncordoned after an operation. That takes one lag to end, and another to show.
 	operated, done := r.operated(m), work(m)
-	if (done && (!operated || r.Log.Passed(m.Exit.Drain.Since.Plus(2*view.CacheLag)))) || r.givenUp(m) {
+	since := m.Exit.Drain.Since
+	if !drain.NeedsJob(r.View, m) {
+		// The request may be the operation's, and older than the decision to leave.
+		since = max(since, m.Exit.Since)
+	}
+	if (done && (!operated || r.Log.Passed(since.Plus(2*view.CacheLag)))) || r.givenUp(m) {
 		r.Queue = r.Queue[:queued]
 		return true
 	}
@@ -138,7 +143,7 @@ func (r *remover) runJob(m *machine.Machine) bool {
 	switch latest := r.Latest(m.Facts, stored.TaskLeave, ""); {
 	case latest != nil && latest.Failed() && drain.Crowded(r.View):
 		exit.Failed = max(stored.TryOf(&latest.Meta), 1)
-		r.Log.Need(reason.DrainBlocked, m.Name)
+		r.NoteStuck(m.Facts, latest, latest)
 		return false
 	case exit.Failed > 0 && (latest == nil || !latest.Finished()):
 		r.Log.Need(reason.DrainBlocked, m.Name)

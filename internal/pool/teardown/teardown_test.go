@@ -116,6 +116,7 @@ func TestRelease(t *testing.T) {
 		"UncordonMayLand":   {"After an operation, a stale pass may still uncordon.", leaving(fresh, pooltest.Cordoned).WithJobs(operations, job(time.Minute, pooltest.Completed(0))), outcome{}},
 		"UncordonWouldShow": {"Two lags on, that would show.", leaving(fresh, pooltest.Cordoned).WithJobs(operations, job(2*view.CacheLag, pooltest.Completed(0))), release},
 		"ExternalUncordon":  {"The user's controller may uncordon late too.", leaving(returned, answered).With(external), outcome{Asks: true}},
+		"OperationsRequest": {"The wait runs from the decision, however old the request.", leaving(stored.Record{Operated: true, Draining: pooltest.StampAgo(time.Hour)}, answered).With(external), outcome{Asks: true}},
 		"Crowded":           {"A failed drain gives its Job up for others.", leaving(fresh).WithJobs(job(time.Hour, pooltest.Failed(time.Minute))).WithJobs(crowd...), outcome{Failed: 2, Need: reason.DrainBlocked}},
 		"QueuesAgain":       {"It is still reported as blocked.", leaving(stored.Record{Failed: 2}), outcome{Queued: true, Failed: 2, Need: reason.DrainBlocked}},
 		"Slow":              {"A release of an hour needs an operator.", leaving(stored.Record{Releasing: pooltest.StampAgo(time.Hour)}, releasing(unbounded.False, "")), outcome{Release: true, Need: reason.ReleaseSlow}},

@@ -1,4 +1,4 @@
-description: A plan that was in doubt is not taken up again while other passes may have acted on another.
+description: A plan that was withdrawn is not taken up again while other passes may have acted on another.
 seed: 16354
 crossplane:
   maxIdle: 10m
