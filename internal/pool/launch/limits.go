@@ -108,10 +108,6 @@ func (b *buyer) lateClasses() map[string]lateClass {
 func (b *buyer) limitLate(limits placement.Limits) {
 	const why = "ReadyTimeout in its class, which is probed one machine at a time and at about the same price"
 	for class, l := range b.lateClasses() {
-		if !l.blamed() && l.cooldowns[0].Failures > 1 {
-			// The revision works elsewhere, so the fault is this offering's.
-			continue
-		}
 		// On demand is not held against the price of spot.
 		failed, cheapest := map[placement.Key]bool{}, map[bool]*placement.Offer{}
 		for _, c := range l.cooldowns {

@@ -72,11 +72,6 @@ func TestLimits(t *testing.T) {
 			poolOf(1).with(prices, late, func(v *view.View) { v.Classes[0].Status.Offerings[0].Availability = "Unavailable" }),
 			want{Limits: bounds{"general/a-s": shut, "general/a-l": shut, "general": probe}, Halted: true},
 		},
-		"OneBadOffering": {
-			"Where the revision works and one offering fails again, the fault is that offering's.",
-			poolOf(2, bought("a-m 1.5")).with(prices, cooling(edited(failure("a-s", "ReadyTimeout", time.Minute, 1), func(c *stored.Cooldown) { c.Failures = 2 }))),
-			want{Limits: bounds{"general/a-s": shut}, Halted: true},
-		},
 		"KnownToWork": {
 			"An offering of which the pool has a ready machine is bought freely.",
 			poolOf(2, bought("a-l 1.6")).with(prices, late), want{Limits: bounds{"general/a-s": shut}, Halted: true},

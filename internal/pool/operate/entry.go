@@ -145,6 +145,10 @@ func (e *Entry) trim(fleet machine.Fleet) {
 func Progress(entries []Entry, state stored.State) []stored.Progress {
 	var all []stored.Progress
 	for _, e := range entries {
+		if e.Request == nil && len(e.Pending)+len(e.Recovering) == 0 {
+			// It is remembered only so that it is not repeated.
+			e.Younger = nil
+		}
 		// An entry that was refused from the start first appears once corrected.
 		if e.Recalled || e.Objection != Invalid || state == stored.Damaged {
 			all = append(all, e.Progress)

@@ -35,7 +35,11 @@ func (o *operator) catchUp(e *Entry) {
 	// To disown one that it has begun with would uncordon a Node under its operation.
 	for _, m := range o.fleet {
 		if e.Younger != nil && m.Seq >= *e.Younger && m.Staying() && (e.Holds(m) || e.run(m).Object != nil) {
-			e.Pending.Add(m.Seq)
+			for _, older := range o.fleet {
+				if older.Seq >= *e.Younger && older.Seq <= m.Seq && older.Staying() {
+					e.Pending.Add(older.Seq)
+				}
+			}
 			e.Younger = new(m.Seq + 1)
 		}
 	}
