@@ -88,8 +88,8 @@ digest: ## Print one digest of every response in 2,000 random histories.
 	@mkdir -p dist
 	go test -count 1 -timeout 0 -v ./internal/sandbox/explore -run '^TestDigest$$' -histories 2000 -digests $(CURDIR)/dist/digests.txt
 
-soak: ## Explore 20,000 random histories in the sandbox.
-	go test -count 1 -timeout 0 -v ./internal/sandbox/explore -run '^TestExplore$$' -histories 20000
+soak: ## Explore 50,000 random histories in the sandbox.
+	go test -count 1 -timeout 0 -v ./internal/sandbox/explore -run '^TestExplore$$' -histories 50000
 
 bench: ## Compare time and memory with an empty function. ARGS go to hack/bench.
 	go run ./hack/bench $(ARGS)

@@ -293,7 +293,8 @@ func (w *World) reconcile(ctx context.Context) error {
 	if broken := new(crossplane.CallError); errors.As(p.Err, &broken) {
 		return broken
 	}
-	if w.lastPass = w.now; p.Changed() {
+	// A pass that was cut off may have had more to say.
+	if w.lastPass = w.now; p.Changed() || errors.Is(p.Err, crossplane.ErrStopped) {
 		w.changed = w.now
 	}
 	w.refusal, _ = errors.AsType[*crossplane.FatalError](p.Err)
