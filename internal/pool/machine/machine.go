@@ -96,7 +96,7 @@ type Verdict struct {
 	// Suspect is set while the network may be to blame for its silence, and Preserved while
 	// it is broken and annotated do-not-repair.
 	Suspect, Preserved bool
-	Reboot        stored.Reboot
+	Reboot             stored.Reboot
 	// Pardoned is when the machine's silence began to count afresh, if that is now.
 	Pardoned stored.Stamp
 }
@@ -141,6 +141,7 @@ type Drain struct {
 // An Exit is the part of package teardown.
 type Exit struct {
 	Since, Releasing stored.Stamp
+	Earliest         stored.Stamp
 	Drain            Drain
 	Operated         bool
 	Failed           int
@@ -204,7 +205,7 @@ func (m *Machine) Marks() stored.Marks {
 		r = stored.Record{Joined: r.Joined}
 	default:
 		r = stored.Record{Joined: r.Joined, Missing: r.Missing, Leaving: m.Exit.Since, Draining: m.Exit.Drain.Since, Releasing: m.Exit.Releasing}
-		r.Operated, r.Failed = m.Exit.Operated, m.Exit.Failed
+		r.Operated, r.Failed, r.Earliest = m.Exit.Operated, m.Exit.Failed, m.Exit.Earliest
 		if last, silent := m.LastSilence(); silent && m.Object.Spec.Lifecycle != unbounded.LifecycleReleased {
 			r.Conditions = map[string]stored.NodeCondition{kube.ConditionReady: last}
 		}

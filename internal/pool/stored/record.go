@@ -78,9 +78,11 @@ type Record struct {
 	Returned Stamp `json:"returned,omitempty"`
 
 	// By teardown. Operated is set if such an operation's uncordon may cross the drain.
-	// Failed is the try of a failed drain whose Job has made way for others.
-	Operated bool `json:"operated,omitempty"`
-	Failed   int  `json:"failed,omitempty"`
+	// Failed is the try of a failed drain whose Job has made way for others. Earliest is
+	// the time before which an External drain's answer releases nothing.
+	Operated bool  `json:"operated,omitempty"`
+	Failed   int   `json:"failed,omitempty"`
+	Earliest Stamp `json:"earliest,omitempty"`
 
 	// Foreign is the record as it was read, if it holds fields of a later release.
 	Foreign string `json:"-"`
@@ -95,7 +97,7 @@ func (r *Record) bound(created, now time.Time) {
 	possible := func(s Stamp) bool { return s >= StampOf(created.Add(-clockSlack)) && s <= StampOf(now.Add(clockSlack)) }
 	for _, s := range []*Stamp{
 		&r.FitSince, &r.Missing, &r.Reboot.At, &r.Reboot.Done, &r.Assignment.Started, &r.Assignment.Ending,
-		&r.Withdrawn, &r.Leaving, &r.Draining, &r.Releasing, &r.Uncordoned, &r.Wait.Since, &r.Wait.Until, &r.Returned,
+		&r.Withdrawn, &r.Leaving, &r.Draining, &r.Releasing, &r.Uncordoned, &r.Wait.Since, &r.Wait.Until, &r.Returned, &r.Earliest,
 	} {
 		if *s != 0 && !possible(*s) {
 			*s = StampOf(now)

@@ -128,7 +128,13 @@ func (r *remover) ask(m *machine.Machine) bool {
 		// The operation's request was withdrawn, so this is a new one.
 		m.Exit.Drain.Since = 0
 	}
-	return r.Ask(m.Facts, &m.Exit.Drain, r.Now)
+	// Stale view: a plan's wait ends later for some runs of passes than for others. Until
+	// it has for all, they withdraw the request, and the user's controller uncordons.
+	m.Exit.Earliest = m.Record.Earliest
+	if w := m.Record.Wait; w.Until > w.Since {
+		m.Exit.Earliest = stored.StampOf(r.Now.Add(min(2*w.Until.Time().Sub(w.Since.Time()), 2*view.CacheLag)))
+	}
+	return r.Ask(m.Facts, &m.Exit.Drain, r.Now) && r.Log.Passed(m.Exit.Earliest.Time())
 }
 
 func (r *remover) runJob(m *machine.Machine) bool {

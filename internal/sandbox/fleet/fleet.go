@@ -52,9 +52,12 @@ type Machine struct {
 	// WasReady stays set once the Node has been fit for work.
 	WasReady bool
 	// Leaving is when the pool first acted on removing the machine, and Cause
-	// what it said. They stay, whatever a stale pass writes back.
+	// what it said. They stay, whatever a stale pass writes back, unless that has left
+	// no trace of them for good.
 	Leaving time.Time
 	Cause   string
+	// Erased is since when there has been no such trace.
+	Erased time.Time
 	// Operated is set from the first act of an operation or reboot until the Node
 	// is back at work.
 	Operated bool
@@ -183,6 +186,15 @@ func (m *Machine) update(now time.Time) {
 		m.Cause = m.Annotations[v1beta1.AnnotationLeaving]
 	}
 
+	switch traced := m.Annotations[v1beta1.AnnotationLeaving] != "" || len(m.Jobs) > 0 || m.Spec.Lifecycle == api.LifecycleReleased; {
+	case m.Staying() || traced:
+		m.Erased = time.Time{}
+	case m.Erased.IsZero():
+		m.Erased = now
+	case m.revives(now):
+		m.Leaving, m.Cause, m.Erased = time.Time{}, "", time.Time{}
+	}
+
 	leaving := m.Cause != "" || m.Spec.Lifecycle == api.LifecycleReleased
 	busy := m.Annotations[v1beta1.AnnotationDrainRequested] == "true" || slices.ContainsFunc(m.Operations, func(o *api.MachineOperation) bool { return !o.Finished() })
 	for _, j := range m.Jobs {
@@ -219,6 +231,18 @@ func (m *Machine) update(now time.Time) {
 	default:
 		m.Phase = Launching
 	}
+}
+
+// forGood is longer than any cache can show what has been erased.
+const forGood = 90 * time.Second
+
+func (m *Machine) revives(now time.Time) bool {
+	return !m.Erased.IsZero() && now.Sub(m.Erased) > forGood
+}
+
+// Outdated reports whether time alone has changed what Next would return.
+func (f *Fleet) Outdated(now time.Time) bool {
+	return slices.ContainsFunc(f.Machines, func(m *Machine) bool { return m.revives(now) })
 }
 
 // IsReady reports whether the machine is at work.

@@ -23,8 +23,12 @@ type upsets struct {
 	timing time.Time
 	// unrecorded is a pass that lacked the pool's latest status, or wrote none.
 	unrecorded time.Time
+	// blind is a pass that lacked the latest allocations.
+	blind time.Time
 	// failed is a launch failing, or a host being lost.
 	failed time.Time
+	// failing is such a machine still being there.
+	failing time.Time
 	// cordon is when each machine last had a cordon of someone else's.
 	cordon map[string]time.Time
 	// node is each machine's Node appearing, going, or changing its readiness, and
@@ -81,6 +85,9 @@ func (c *Checker) excuseRelease(v *view, m *fleet.Machine) Waiver {
 	case tree.Text(v.pass.Desired[crossplane.Key{Kind: kindAllocation, Name: m.Name}], "metadata", "annotations", v1beta1.AnnotationPlanned) != "":
 		// With no drain between them, the release follows at once on the end of the plan's wait.
 		return waiveWritePlanned
+	case m.Annotations[v1beta1.AnnotationDrainRequested] != "" && v.pass.At.Sub(m.Leaving) <= 2*batchWait:
+		// That wait is repeated before an External drain's answer counts.
+		return waiveWritePlanned
 	case v.recent(c.upsets.node[m.Name]):
 		return waiveWriteNode
 	case v.recent(c.upsets.timing):
@@ -90,6 +97,9 @@ func (c *Checker) excuseRelease(v *view, m *fleet.Machine) Waiver {
 }
 
 func (u *upsets) notePass(c *Checker, v *view) {
+	if _, behind := v.pass.Behind[kindAllocation]; behind {
+		u.blind = v.pass.At
+	}
 	if _, behind := v.pass.Behind[v.pass.Composite.Kind]; behind || v.pass.Err != nil {
 		u.unrecorded = v.pass.At
 	}
@@ -116,8 +126,10 @@ func (u *upsets) noteMachine(was, m *fleet.Machine, now time.Time) {
 	if was.CordonedByOthers() {
 		u.cordon[m.Name] = now
 	}
-	if failed(m) && !failed(was) {
-		u.failed = now
+	if failed(m) {
+		if u.failing = now; !failed(was) {
+			u.failed = now
+		}
 	}
 	if was.Phase != m.Phase {
 		u.phase[m.Name] = now

@@ -146,7 +146,7 @@ func (c *Checker) checkSpread(v *view, launched, serving []*machine) {
 		return
 	}
 	for _, s := range v.placement.Spread {
-		free := !c.cooling.wary(v.now) && v.now.Sub(c.upsets.failed) > longestCooldown && len(v.placement.Spread) == 1 && len(v.caps) == 0 && v.placement.Spot == nil
+		free := !c.cooling.wary(v.now) && v.now.Sub(c.upsets.failing) > longestCooldown && len(v.placement.Spread) == 1 && len(v.caps) == 0 && v.placement.Spot == nil
 		if s.WhenUnsatisfiable != v1beta1.UnsatisfiableWait && !free {
 			continue
 		}

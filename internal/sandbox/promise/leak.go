@@ -47,6 +47,9 @@ func (c *Checker) Leaked(f *fleet.Fleet, ledger *cloud.Ledger) []*cloud.Host {
 func (c *Checker) Observe(now time.Time, before, f *fleet.Fleet, ledger *cloud.Ledger) {
 	for _, m := range f.Machines {
 		c.upsets.noteMachine(before.Same(m), m, now)
+		if was := before.Same(m); was != nil && !was.Staying() && m.Staying() {
+			c.checkRevival(was)
+		}
 		if m.Abandoned() {
 			c.abandoned[m.UID] = true
 		}

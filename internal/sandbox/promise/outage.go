@@ -9,6 +9,7 @@ import (
 
 	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/sandbox/api"
+	"github.com/function-machines/function-machines/internal/sandbox/fleet"
 )
 
 // batchWait is how long a batch of disruptions may wait for the one before.
@@ -262,4 +263,14 @@ func (c *Checker) checkStart(v *view, m *machine, id string) {
 	case v.looksReady(m) && !c.cordoned(v, m) && !v.covers(available, func(name string) int64 { return -allowed * v.largest(name) }):
 		c.failf(NoOutage, "concurrent", "%s was taken for an operation, which leaves %d machines available: more than maxConcurrent (%d) are down", m.Name, len(available), allowed)
 	}
+}
+
+// checkRevival wants a decision to leave to be final, unless a pass that could not
+// see it wrote over it.
+func (c *Checker) checkRevival(m *fleet.Machine) {
+	if c.upsets.blind.Before(m.Erased.Add(-time.Second)) {
+		c.failf(NoOutage, "revived", "%s was leaving (%s), and a pass that could see that took it back", m.Name, m.Cause)
+		return
+	}
+	c.waive(waiveOverwritten)
 }

@@ -115,6 +115,10 @@ func TestOutcomeChecksCanFail(t *testing.T) {
 			story:  story{pool: `disruption: {drain: {mode: External}}`, steps: `{drainer: true}, ` + settle + `{scale: 2}, {after: 20m}`},
 			faulty: miswriting(withdrawsOnRelease), promise: promise.NoSurpriseLoss, rule: "uncordoned",
 		},
+		"TakesBackADecisionToLeave": {
+			story:  story{pool: `disruption: {drain: {mode: External}}`, steps: settle + `{at: 19m, scale: 2}, {at: 20m, scale: 3}, {after: 10m}`},
+			faulty: after(20, misreading(overlooking("leaving"))), promise: promise.NoOutage, rule: "revived",
+		},
 		"OverlooksAnUncordon": {
 			story:  story{steps: settle + `{scale: 0}, {until: {cordoned: 3}}, {break: {fault: UncordonedByHand}}, {after: 20m}`},
 			faulty: misreading(seeingNodes(true, "spec", "unschedulable")), promise: promise.NoSurpriseLoss, rule: "undrained",

@@ -269,7 +269,7 @@ func (w *World) react() error {
 
 // survey brings the fleet up to date, and checks and measures it.
 func (w *World) survey() {
-	if !w.stale {
+	if !w.stale && !w.fleet.Outdated(w.now) {
 		return
 	}
 	before := w.fleet
