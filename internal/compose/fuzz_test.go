@@ -370,7 +370,10 @@ func TestNodeReferenceNeverBecomesAFlag(t *testing.T) {
 	t.Parallel()
 	pool := smallPool(t)
 	for _, a := range pool.List(unbounded.KindAllocation) {
-		pool.Patch(a.Key, fixture.Object{"status": fixture.Object{"providerID": "unmatched", "nodeRef": fixture.Object{"name": "--all"}}})
+		pool.Patch(a.Key, fixture.Object{"status": fixture.Object{"nodeRef": fixture.Object{"name": "--all"}}})
+	}
+	for _, n := range pool.List(kube.KindNode) {
+		pool.Delete(n.Key)
 	}
 	pool.Edit(fixture.Object{"replicas": 2})
 	if err := pool.Until(func() bool { return len(pool.List(kube.KindJob)) > 0 }); err != nil {

@@ -70,7 +70,7 @@ func Choose(p Problem) Choice {
 	if s == nil {
 		return Choice{}
 	}
-	order := s.plan()
+	order := s.undercut(s.plan(), p.Catalog.policy)
 
 	var choice Choice
 	b := s.basket()

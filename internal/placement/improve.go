@@ -55,11 +55,14 @@ func Improve(p Problem, trades Trades) []Swap {
 	}
 
 	s := &search{have: pool, names: slices.Sorted(maps.Keys(p.Target)), purse: p.purse()}
-	t := &trader{catalog: c, target: p.Target, Trades: trades}
+	t := &trader{catalog: c, target: p.Target, onDemand: Resources{}, Trades: trades}
 	enough := make([]int64, len(s.names))
 	for r, name := range s.names {
 		t.spare = append(t.spare, have.sum(name)-p.Target[name])
-		enough[r] = p.Target[name]
+		enough[r], t.onDemand[name] = p.Target[name], p.Target[name]
+		for _, k := range have {
+			t.onDemand[name] -= int64(count(k.offer.Spot)*k.count) * k.offer.Allocatable[name]
+		}
 	}
 	s.lack = make([]int64, len(s.names))
 	s.options, s.quotas = p.options()
@@ -87,7 +90,9 @@ type trader struct {
 	Trades
 	catalog *Catalog
 	target  Resources
-	piles   []*pile
+	// onDemand is how much of the target spot could take over.
+	onDemand Resources
+	piles    []*pile
 	// spare is what the pool has beyond its target.
 	spare []int64
 }
@@ -166,7 +171,7 @@ func (t *trader) bestTrade() (best trade, found bool) {
 			switch {
 			case t.leavesDearSpot(from, to):
 				tr.gap = min(tr.gap, 0)
-			case tr.lean == 0 && t.dearer(from.Offer, to.Offer):
+			case tr.lean == 0 && t.dearer(from.Offer, to.Offer, t.onDemand):
 				continue
 			}
 			if change := cmp.Or(tr.lean, tr.gap); (change < 0 || (change == 0 && tr.saving > 0)) && (!found || t.compare(tr, best) < 0) {
@@ -193,15 +198,15 @@ func (t *trader) saving(from *pile, to *option) float64 {
 }
 
 // dearer reports whether a pool that may fall back would pay more for the spot
-// offer than for the on-demand one.
-func (t *trader) dearer(onDemand, spot *Offer) bool {
-	return t.catalog.policy.fallsBack() && spot.Spot && !onDemand.Spot && undercuts(onDemand, spot, t.target)
+// offer than for the on-demand one, to cover so much.
+func (t *trader) dearer(onDemand, spot *Offer, cover Resources) bool {
+	return t.catalog.policy.fallsBack() && spot.Spot && !onDemand.Spot && undercuts(onDemand, spot, cover)
 }
 
 func (t *trader) leavesDearSpot(from *pile, to *option) bool {
 	policy := t.catalog.policy
 	return t.Returns && from.Spot && !to.Spot && from.at.domains == to.at.domains && (!policy.Prioritized || to.preference <= from.preference) &&
-		cheaper(from, to, min(cmp.Or(policy.MinSavingsPercent, dearSpotPercent), dearSpotPercent)) && t.dearer(to.Offer, from.Offer)
+		cheaper(from, to, min(cmp.Or(policy.MinSavingsPercent, dearSpotPercent), dearSpotPercent)) && t.dearer(to.Offer, from.Offer, t.target)
 }
 
 // cheaper reports whether an option costs less by at least the percentage.

@@ -65,14 +65,14 @@ func TestAgainstExhaustiveSearch(t *testing.T) {
 					counts := p.counts(have)
 					got := p.totals(counts)
 					worst = max(worst, got.cost)
-					if fault := judge(p, counts, shortage, fits, solvable); fault != "" {
+					if fault := judge(p, counts, shortage, fits, solvable && !p.undercutsShare(counts, got, least)); fault != "" {
 						t.Errorf("case %d, first batch %d: %s\nbought %v, shortage %v\n%+v, spot %+v", i, batch, fault, counts, shortage, *p, p.spot)
 					} else if solvable && float64(got.cost) > float64(least)*(1+f.worst) {
 						t.Errorf("case %d, first batch %d: costs %d, and the least is %d\nbought %v\n%+v", i, batch, got.cost, least, counts, *p)
 					}
 				}
 				if solvable {
-					card.note(p, worst, least)
+					card.note(p, max(worst, least), least)
 				}
 			}
 

@@ -230,15 +230,22 @@ func (p *puzzle) fits(counts []int, t totals) bool {
 
 // meetsPolicy allows no compromise, except fallback when no spot is for sale.
 func (p *puzzle) meetsPolicy(counts []int, t totals) bool {
-	if !p.fits(counts, t) {
-		return false
-	}
+	return p.fits(counts, t) && p.even(counts) && (p.spot == nil || t.spot == p.spotShare(t.machines) || !slices.ContainsFunc(p.shapes, shape.spotForSale))
+}
+
+func (p *puzzle) even(counts []int) bool {
 	for k, s := range p.spreads {
 		if p.skew(counts, k) > s.skew {
 			return false
 		}
 	}
-	return p.spot == nil || t.spot == p.spotShare(t.machines) || !slices.ContainsFunc(p.shapes, shape.spotForSale)
+	return true
+}
+
+// undercutsShare reports whether the fleet's one compromise is to fall back, and that
+// costs less than any fleet with the full share.
+func (p *puzzle) undercutsShare(counts []int, t totals, least int) bool {
+	return p.fits(counts, t) && p.even(counts) && t.cost < least
 }
 
 // cheapest tries every fleet, and returns the least cost of those that pass.

@@ -97,7 +97,7 @@ func TestChooseLikely(t *testing.T) {
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
-			posed, choice := placement.ChooseLikely(tc.args.problem(), tc.risks)
+			posed, choice := placement.ChooseLikely(tc.args.problem(), placement.Odds{Risks: tc.risks})
 			if diff := cmp.Diff(tc.want, fleetOf(choice.Launch)); diff != "" || choice.Shortage != nil {
 				t.Errorf("%s\nshortage %v; -want, +got:\n%s", tc.reason, choice.Shortage, diff)
 			}

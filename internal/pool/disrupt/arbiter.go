@@ -124,7 +124,7 @@ func (a *arbiter) refusal(p proposal) reason.Refusal {
 	m := p.machine
 	switch p.limit {
 	case spareOnly:
-		if !a.budget.spares(a.totals().available, m, view.Budget{}) {
+		if !a.leavesEnough(m, view.Budget{}) {
 			return reason.BudgetSpent
 		}
 	case pastSize:
@@ -170,6 +170,10 @@ func (a *arbiter) refuseReplacement(m *machine.Machine, dip view.Budget) reason.
 // taking it is not free.
 func (a *arbiter) leavesEnough(m *machine.Machine, dip view.Budget) bool {
 	t, free := a.totals(), !m.InService()
+	if stuck(m) && a.budget.spares(t.running, m, view.Budget{}) {
+		// Others that are stuck the same way must not keep it from leaving.
+		return true
+	}
 	if !m.Available() {
 		m = nil
 	}

@@ -5,7 +5,9 @@ import (
 
 	"github.com/function-machines/function-machines/internal/placement"
 	"github.com/function-machines/function-machines/internal/pool/machine"
+	"github.com/function-machines/function-machines/internal/pool/reason"
 	"github.com/function-machines/function-machines/internal/pool/size"
+	"github.com/function-machines/function-machines/internal/pool/stored"
 	"github.com/function-machines/function-machines/internal/pool/view"
 )
 
@@ -108,6 +110,26 @@ func (b Budget) fills(total placement.Resources) bool {
 	return true
 }
 
+// excess returns a test of whether the pool is past its size plus maxSurge by a whole
+// machine. No rollout takes it there, so that machine is a scale-down's. Each that
+// passes the test counts as gone for the next.
+func (b Budget) excess(fleet machine.Fleet) func(*machine.Machine) bool {
+	total := b.size.Sum(fleet, func(m *machine.Machine) bool {
+		return m.MakingWay() || (m.Staying() && m.Verdict.Proposed != stored.Plan(reason.ScaleDown))
+	})
+	return func(m *machine.Machine) bool {
+		left := maps.Clone(total)
+		for name := range left {
+			left[name] -= m.Offer.Allocatable[name]
+		}
+		if !b.fills(left) {
+			return false
+		}
+		total = left
+		return true
+	}
+}
+
 // Fits returns how many of the launches the surge has room for, if each counts as
 // no smaller than the pool's largest machine, nor than atLeast.
 //
@@ -159,6 +181,8 @@ func (b Budget) tooSick(sick, of int) bool {
 type tally struct {
 	// inService is what is available, and not cordoned by someone else.
 	available, inService placement.Resources
+	// running adds the machines whose pods an operation's blocked drain has left at work.
+	running placement.Resources
 	// hoped adds the old machines that are down. Such a one costs no budget, but may
 	// come back; so it goes only as if it were up.
 	hoped placement.Resources
@@ -172,7 +196,7 @@ type tally struct {
 func newTally(v *view.View, fleet machine.Fleet, want size.Size) tally {
 	zero := func() placement.Resources { return want.Sum(nil, nil) }
 	t := tally{
-		available: zero(), inService: zero(), hoped: zero(), serving: zero(), held: want.Sum(fleet, (*machine.Machine).Staying),
+		available: zero(), inService: zero(), running: zero(), hoped: zero(), serving: zero(), held: want.Sum(fleet, (*machine.Machine).Staying),
 		operating: fleet.Count(func(m *machine.Machine) bool { return m.Staying() && m.Operation.Down }), runs: runs(v, fleet),
 	}
 	for _, m := range fleet {
@@ -196,6 +220,7 @@ func (t *tally) add(m *machine.Machine, sign int) {
 	}
 	count(t.available, m.Available())
 	count(t.inService, m.InService())
+	count(t.running, m.Available() || stuck(m))
 	count(t.hoped, m.Available() || (m.Superseded() && m.Worked()))
 	count(t.serving, m.Serves())
 	if m.Record.Joined && !m.InService() {

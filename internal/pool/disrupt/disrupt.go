@@ -5,6 +5,8 @@
 package disrupt
 
 import (
+	"maps"
+
 	"github.com/function-machines/function-machines/internal/placement"
 	"github.com/function-machines/function-machines/internal/pool/machine"
 	"github.com/function-machines/function-machines/internal/pool/reason"
@@ -61,6 +63,13 @@ type Supply struct {
 	MayProbe, BackedOff bool
 }
 
+// freed returns the limits as they will be once a release has made room in the quotas.
+func (s Supply) freed() placement.Limits {
+	limits := maps.Clone(s.Limits)
+	maps.DeleteFunc(limits, func(k placement.Key, _ placement.Limit) bool { return s.Quotas[k] })
+	return limits
+}
+
 // Grants are the decisions about machines that work.
 type Grants struct {
 	Verdicts machine.Changes[machine.Verdict]
@@ -93,7 +102,7 @@ func Voluntary(v *view.View, memory *stored.Recalled, fleet machine.Fleet, want 
 	// Superseded machines go before surplus ones that are up to date, but only the
 	// latter say how far the pool is past its size.
 	extra, dip := surplus(v.Catalog, a.fleet, want), mayDip(v, a.fleet, a.budget, supply)
-	a.askAll(rollout(v.Catalog, a.fleet, want, dip.allowed && marked == 0))
+	a.askAll(rollout(v.Catalog, a.fleet, a.budget, dip.allowed && marked == 0))
 	a.askAll(extra)
 	a.askAll(operations(a.fleet, entries))
 	swaps, first := swapper{arbiter: a, supply: supply, inherited: g.Inherited != stored.Edited}.swaps()

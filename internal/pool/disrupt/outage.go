@@ -18,12 +18,8 @@ import (
 // or of the pool, and they are two or more. Spot hosts prove nothing, since a cloud
 // takes many back at once; but those beside such machines are cut off with them.
 
-const (
-	// together is the time within which the machines must go silent.
-	together = 5 * time.Minute
-	// networkPatience is how long they are then left alone.
-	networkPatience = time.Hour
-)
+// networkPatience is how long they are left alone, from when the last fell silent.
+const networkPatience = time.Hour
 
 // A Zone has its site too, since two clouds may give their zones the same name.
 type Zone struct{ Name, Site string }
@@ -107,23 +103,21 @@ func findOutages(joined machine.Fleet, now time.Time, log *reason.Log) (found ou
 	return found
 }
 
-// silentUntil returns the end of the network's hour, or zero if the on-demand
-// machines did not all go silent together.
+// silentUntil returns the end of the network's hour, or zero if the silence does not
+// take in all the on-demand machines, or an operation accounts for all of it.
 func silentUntil(fleet machine.Fleet) time.Time {
-	var sightings []stored.Stamp
-	for _, m := range fleet {
-		if m.Offer.Spot {
-			continue
-		}
+	var last stored.Stamp
+	onDemand := fleet.Where(func(m *machine.Machine) bool { return !m.Offer.Spot })
+	for _, m := range onDemand {
 		if !m.Silent() {
 			return time.Time{}
 		}
-		if since, ok := m.Record.Unhealthy[kube.ConditionReady]; ok && m.Sick() && !m.Verdict.Reboot.Open {
-			sightings = append(sightings, since)
+		if m.Sick() {
+			last = max(last, m.Record.Unhealthy[kube.ConditionReady])
 		}
 	}
-	if len(sightings) < 2 || slices.Max(sightings).Time().After(slices.Min(sightings).Plus(together)) {
+	if len(onDemand) < 2 || last == 0 {
 		return time.Time{}
 	}
-	return slices.Max(sightings).Plus(networkPatience)
+	return last.Plus(networkPatience)
 }

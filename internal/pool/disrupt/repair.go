@@ -3,7 +3,6 @@ package disrupt
 import (
 	"time"
 
-	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/pool/machine"
 	"github.com/function-machines/function-machines/internal/pool/reason"
 	"github.com/function-machines/function-machines/internal/pool/stored"
@@ -93,7 +92,7 @@ func (r *repairer) repair(brake *stored.Brake) {
 func (r *repairer) mend(m *machine.Machine, l limit) {
 	last, trouble := m.Verdict.Reboot, m.Trouble
 	switch {
-	case !r.Spec.RebootFirst || m.Flagged(v1beta1.AnnotationDoNotRepair) || m.Object.Status.MachineRef.Name == "":
+	case !r.Spec.RebootFirst || m.DoNotRepair() || m.Object.Status.MachineRef.Name == "":
 		r.demand(leave(m, reason.Repair, trouble, l))
 	case last.Try > 0 && r.Now.Before(last.At.Plus(rebootSpan)):
 		trouble.Again = true

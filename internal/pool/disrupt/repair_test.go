@@ -291,7 +291,11 @@ func TestOutages(t *testing.T) {
 		},
 		"OneMachine":  {reason: "One silent machine is no outage.", pool: poolOf(2, quiet, inB), want: replaced(unheard)},
 		"OneAnswers":  {reason: "A zone in which a machine answers has its network.", pool: poolOf(3, quiet, quiet, plain), want: both},
-		"NotTogether": {reason: "Machines that fell silent far apart each failed alone.", pool: poolOf(2, quiet, silent(overdue+6*time.Minute)), want: both},
+		"OneAfterAnother": {
+			reason: "The hour runs from when the last fell silent, however far apart they did.",
+			pool:   poolOf(2, quiet, silent(overdue+6*time.Minute)),
+			want:   repair{Suspect: []int{0, 1}, Outages: []disrupt.Outage{{Zone: disrupt.Zone{Name: "a"}, Until: pooltest.Ago(overdue).Add(time.Hour)}}},
+		},
 		"SpotAlone": {
 			reason: "Spot hosts that fall silent alone were evicted, and no brake slows their replacement.",
 			pool:   poolOf(2, all(spot, quiet), all(spot, quiet)).with(allSpot, atMostOneSick),

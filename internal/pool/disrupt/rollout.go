@@ -1,7 +1,6 @@
 package disrupt
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/function-machines/function-machines/internal/placement"
@@ -14,11 +13,11 @@ import (
 // rollout proposes the superseded machines, in the order of giving up. Their
 // replacements are launched as for any other shortfall. Unless dip is set, the
 // pool stays at its size.
-func rollout(c *placement.Catalog, fleet machine.Fleet, want size.Size, dip bool) []proposal {
+func rollout(c *placement.Catalog, fleet machine.Fleet, budget Budget, dip bool) []proposal {
 	if !fleet.Any(keptOutdated) {
 		return nil
 	}
-	kept := fleet.Where((*machine.Machine).Kept)
+	kept, want := fleet.Where((*machine.Machine).Kept), budget.size
 	shrunk := want.Empty() || !kept.Any(func(m *machine.Machine) bool { return m.Current() })
 	members := make([]placement.Member, len(kept))
 	for i, m := range kept {
@@ -26,7 +25,7 @@ func rollout(c *placement.Catalog, fleet machine.Fleet, want size.Size, dip bool
 		// A machine that is only cut off still runs its pods, and cannot be drained.
 		cutOff := m.Verdict.Suspect && cause != reason.Replace && !want.Empty()
 		// Only replace and a scale-down win over an operation whose drain is blocked.
-		busy := fixed(m) || (m.Occupied() && cause != reason.Replace && !shrunk)
+		busy := fixed(m) || (m.Occupied() && cause != reason.Replace && !shrunk && !budget.excess(fleet)(m))
 		members[i] = placement.Member{Offer: m.Offer, Tier: tierOf(m), Fixed: !m.Superseded() || busy || cutOff}
 		if cause.Rollout() && !m.Verdict.Due {
 			// A new machine is meant for another, if any other is to go.
@@ -34,12 +33,16 @@ func rollout(c *placement.Catalog, fleet machine.Fleet, want size.Size, dip bool
 		}
 	}
 	var old []proposal
+	excess := budget.excess(fleet)
 	for _, i := range placement.Order(c, members) {
-		m, l := kept[i], replaced
+		m, l, cause := kept[i], replaced, kept[i].Outdated().Cause
+		if excess(m) {
+			cause = reason.ScaleDown
+		}
 		if dip && m.Verdict.Due {
 			l = dipping
 		}
-		old = append(old, leave(m, m.Outdated().Cause, m.Outdated().Detail, l))
+		old = append(old, leave(m, cause, m.Outdated().Detail, l))
 	}
 	return old
 }
@@ -72,8 +75,7 @@ func mayDip(v *view.View, fleet machine.Fleet, budget Budget, supply Supply) (d 
 	var c placement.Choice
 	if len(supply.Quotas) > 0 {
 		freed := afterwards
-		freed.Limits = maps.Clone(supply.Limits)
-		maps.DeleteFunc(freed.Limits, func(k placement.Key, _ placement.Limit) bool { return supply.Quotas[k] })
+		freed.Limits = supply.freed()
 		c = placement.Choose(freed)
 		d.atQuota = holdsQuota(due, c.Launch, supply.Quotas, noRoom)
 	}

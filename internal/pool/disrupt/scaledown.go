@@ -41,6 +41,9 @@ func fixed(m *machine.Machine) bool {
 	return (m.Occupied() && !m.Operation.Blocked) || (m.Untouchable() && m.Sick())
 }
 
+// stuck reports whether the machine is at work, but for an operation whose drain is blocked.
+func stuck(m *machine.Machine) bool { return m.Kept() && m.Ready && m.Operation.Blocked }
+
 func keptOutdated(m *machine.Machine) bool { return m.Kept() && m.Superseded() }
 
 // surplus proposes the up-to-date machines that the size does not call for.
@@ -72,7 +75,7 @@ func removeFirst(fleet machine.Fleet, shrunk bool) []proposal {
 	var marked []proposal
 	for _, m := range fleet {
 		asked := !rolling || shrunk || m.Verdict.Planned == stored.Plan(reason.ScaleDown)
-		if asked && m.Available() && tierOf(m) == tierRemoveFirst {
+		if asked && (m.Available() || stuck(m)) && tierOf(m) == tierRemoveFirst {
 			marked = append(marked, leave(m, reason.ScaleDown, reason.Detail{}, spareOnly))
 		}
 	}
@@ -85,12 +88,32 @@ func pausedAt(v *view.View, recalled placement.Resources, fleet machine.Fleet, w
 		return nil
 	}
 	held := want.Sum(fleet, (*machine.Machine).Serves)
+	if recalled == nil {
+		return held
+	}
 	for name, amount := range held {
-		if was, ok := recalled[name]; ok {
-			held[name] = max(min(was, max(amount, want.Target[name])), 0)
+		was, ok := recalled[name]
+		if !ok {
+			was = convert(recalled, name, fleet)
 		}
+		held[name] = max(min(was, max(amount, want.Target[name])), 0)
 	}
 	return held
+}
+
+// convert gives a size in another resource, by the oldest machines that make it up.
+func convert(from placement.Resources, name string, fleet machine.Fleet) (amount int64) {
+	total := placement.Resources{}
+	for _, m := range fleet.Where((*machine.Machine).Serves) {
+		if total.Covers(from) {
+			break
+		}
+		for given := range from {
+			total[given] += m.Offer.Allocatable[given]
+		}
+		amount += m.Offer.Allocatable[name]
+	}
+	return amount
 }
 
 // takeBack proposes the up-to-date machines that growth has added to a paused

@@ -53,6 +53,9 @@ func (s swapper) swaps() ([]Swap, []proposal) {
 		return nil, nil
 	}
 	looked := placement.Trades{Movable: movable, Returns: !s.inherited}
+	if first := s.releaseAtQuota(problem, have, looked); len(first) > 0 {
+		return nil, first
+	}
 	if first := s.launchFirst(problem, have, looked); len(first) > 0 {
 		return first, nil
 	}
@@ -109,11 +112,27 @@ func (s swapper) releaseFirst(problem placement.Problem, have machine.Fleet, tra
 	if roomy := !s.budget.Full() && s.budget.size.Room(s.fleet) > 0; roomy && (len(s.Spec.Policy.Caps) == 0 || len(placement.Improve(problem, trades)) > 0) {
 		return nil
 	}
+	return s.giveUp(problem, have, trades, func(*machine.Machine, *placement.Offer) bool { return true })
+}
+
+// releaseAtQuota proposes a swap whose old machine uses up the quota that the new one needs.
+func (s swapper) releaseAtQuota(problem placement.Problem, have machine.Fleet, trades placement.Trades) []proposal {
+	if len(s.supply.Quotas) == 0 || !s.mayReleaseFirst() {
+		return nil
+	}
+	problem.Room, problem.Limits = 1, s.supply.freed()
+	return s.giveUp(problem, have, trades, func(old *machine.Machine, with *placement.Offer) bool {
+		return s.supply.Quotas[with.Key] && old.Offer.Class == with.Class && old.Offer.Spot == with.Spot && old.Offer.Family() == with.Family()
+	})
+}
+
+// giveUp proposes the old machine of the best swap, if that passes the test.
+func (s swapper) giveUp(problem placement.Problem, have machine.Fleet, trades placement.Trades, test func(*machine.Machine, *placement.Offer) bool) []proposal {
 	trades.ReleaseFirst = true
 	for _, swap := range placement.Improve(problem, trades) {
 		// Were anything else bought, the next pass would make the same swap again.
-		_, c := placement.ChooseLikely(problem.Without(swap.Index), s.supply.Risks)
-		if c.Shortage == nil && slices.Contains(c.Launch, swap.With) {
+		_, c := placement.ChooseLikely(problem.Without(swap.Index), placement.Odds{Risks: s.supply.Risks})
+		if c.Shortage == nil && slices.Contains(c.Launch, swap.With) && test(have[swap.Index], swap.With) {
 			return []proposal{leave(have[swap.Index], reason.Cause(swap.Cause), reason.Quote(swap.Message), dipping)}
 		}
 	}
@@ -136,7 +155,7 @@ func (s swapper) tradeUp(problem placement.Problem, have machine.Fleet, movable 
 	if !ok {
 		return nil
 	}
-	if _, c := placement.ChooseLikely(problem.Without(swap.Index), s.supply.Risks); !slices.Contains(c.Launch, swap.With) {
+	if _, c := placement.ChooseLikely(problem.Without(swap.Index), placement.Odds{Risks: s.supply.Risks}); !slices.Contains(c.Launch, swap.With) {
 		return nil
 	}
 	return []proposal{leave(have[swap.Index], reason.Cause(swap.Cause), reason.Quote(swap.Message), trading)}

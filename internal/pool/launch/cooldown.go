@@ -92,11 +92,11 @@ func (b *buyer) coolDown() {
 	b.overflow()
 }
 
-// disproved reports whether a machine that was launched after the failure has joined.
-// One that only took the place of another says nothing about a quota.
+// disproved reports whether a machine that was launched after the failure has joined,
+// or got the host that was refused. One that only took the place of another says nothing about a quota.
 func (b *buyer) disproved(c *stored.Cooldown) bool {
 	joined := func(m *machine.Machine) bool {
-		return m.Seq >= c.From && m.Staying() && m.Record.Joined && covers(c, m)
+		return m.Seq >= c.From && m.Staying() && (m.Record.Joined || (m.Allocated && refused(c))) && covers(c, m)
 	}
 	allocated := func(m *machine.Machine) bool {
 		return m.Offer.Class == c.Class && m.Allocated && m.Counted() && m.Phase() != machine.Releasing
@@ -150,6 +150,10 @@ func (b *buyer) noteEviction(m *machine.Machine, at time.Time) {
 	successor := created.After(c.EvictedAt.Plus(-view.CacheLag)) && at.Sub(created) < shortLife
 	if c.EvictedAt != 0 && c.Evicted != m.Seq && (at.Sub(c.EvictedAt.Time()).Abs() <= evictionSpan || successor) {
 		c.Fleeting = max(c.Fleeting, stored.StampOf(at))
+		if m.Seq >= c.From && at.Sub(created) < evictionSpan {
+			// That the next host joins says nothing about how long it will live.
+			c.Failures, c.Brief = max(c.Failures, c.Brief), min(max(c.Brief, 0)+1, 16)
+		}
 		b.noteFailure(m.Offer.Key, m.Seq, string(reason.Evicted), at)
 	}
 	if at := stored.StampOf(at); at > c.EvictedAt {

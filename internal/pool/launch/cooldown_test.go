@@ -67,7 +67,7 @@ func TestCooldowns(t *testing.T) {
 		"QuotaStands":  {"A machine that only took another's place does not show that the quota has room.", poolOf(1, plain).with(cooling(quota)), cooldowns{quota}},
 		"QuotaRaised":  {"One more than the pool held does.", poolOf(2, plain, plain).with(cooling(quota)), nil},
 		"ProbeJoined":  {"A later machine that joins ends the cool-down.", poolOf(1, plain).with(cooling(earlier)), nil},
-		"ProbeJoining": {"Until it joins, it proves nothing.", poolOf(1, joining).with(cooling(earlier)), cooldowns{earlier}},
+		"ProbeJoining": {"That it has a host disproves a stockout.", poolOf(1, joining).with(cooling(earlier)), cooldowns{}},
 		"SpentEntryStays": {
 			"The entry stays while the failed machine does, or that would count again.",
 			poolOf(1, failed(soldOut), plain).with(cooling(failure("cheap", soldOut, time.Minute, 1))),

@@ -115,7 +115,7 @@ func Buy(v *view.View, memory *stored.Recalled, fleet machine.Fleet, want size.S
 	if !short && !blocked {
 		o.Swaps = b.swap(grants.Swaps)
 	}
-	b.noteGeneration()
+	b.noteBounds(market.Shortfall != nil && b.Shortfall == nil)
 	o.Machines, o.Halt = b.fleet[len(fleet):], b.halt()
 	o.Ledger, o.Notes = b.Ledger, b.log.Notes
 	return o
@@ -161,16 +161,16 @@ func (b *buyer) swap(swaps []disrupt.Swap) []disrupt.Swap {
 // other machines counts them as no smaller than they are.
 func (b *buyer) choose(room int) (placement.Problem, placement.Choice, int) {
 	problem := b.size.Problem(b.Catalog, b.fleet, b.fleet.Where((*machine.Machine).Serves), b.limits())
-	var risks placement.Risks
+	var odds placement.Odds
 	if problem.Room = room; room > 0 {
-		risks = b.risks(true)
+		odds = placement.Odds{Risks: b.risks(true), Premium: b.premium()}
 	}
-	problem, c := placement.ChooseLikely(problem, risks)
+	problem, c := placement.ChooseLikely(problem, odds)
 	if len(c.Launch) == 0 && room > 0 && len(problem.Going) > 0 && b.stranded() {
 		problem.Going = nil
-		problem, c = placement.ChooseLikely(problem, risks)
+		problem, c = placement.ChooseLikely(problem, odds)
 	}
-	if len(c.Launch) == 0 {
+	if c = b.probeOneClass(b.awaitProbes(problem, c, odds.Premium)); len(c.Launch) == 0 {
 		return problem, c, 0
 	}
 	resources := slices.Sorted(maps.Keys(b.size.Target))

@@ -17,7 +17,7 @@ const (
 	// hosts never became ready.
 	probePercent = 150
 	// steadyPercent is the most that is paid for a stand-in, in percent of a fleeting
-	// offering, for as long as longestCooldown.
+	// offering, for as long as cooldownMemory.
 	steadyPercent = 125
 )
 
@@ -54,6 +54,11 @@ func (b *buyer) limit(c *stored.Cooldown) placement.Limit {
 
 func (b *buyer) duringShortfall(c *stored.Cooldown) bool {
 	return b.Shortfall != nil && c.From > *b.Shortfall
+}
+
+// recent reports whether the failure still speaks against other offerings.
+func (b *buyer) recent(c *stored.Cooldown) bool {
+	return b.Now.Before(c.Until.Time()) || b.duringShortfall(c)
 }
 
 // quotaFreed reports whether the pool has released a host since it met the quota.
@@ -138,7 +143,7 @@ func (b *buyer) limitLate(limits placement.Limits) {
 func (b *buyer) limitFleeting(limits placement.Limits) {
 	fleeting := map[placement.Key]bool{}
 	for i := range b.Cooldowns {
-		if c := &b.Cooldowns[i]; c.Fleeting != 0 && !b.log.Passed(c.Fleeting.Plus(longestCooldown)) {
+		if c := &b.Cooldowns[i]; c.Fleeting != 0 && !b.log.Passed(c.Fleeting.Plus(cooldownMemory)) {
 			fleeting[keyOf(c)] = true
 		}
 	}

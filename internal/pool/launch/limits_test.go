@@ -44,7 +44,7 @@ func TestLimits(t *testing.T) {
 		},
 		"ProbeUnderWay": {
 			"It takes no second until that one has joined.",
-			poolOf(2, joining).with(cooling(failure("cheap", soldOut, time.Hour, 0))), want{Limits: bounds{"general/cheap": shut}},
+			poolOf(2, joining).with(cooling(failure("cheap", "ProviderFailed", time.Hour, 0))), want{Limits: bounds{"general/cheap": shut}},
 		},
 		"FailedInThisShortfall": {
 			"What failed during this shortfall waits for everything untried.",
@@ -101,8 +101,8 @@ func TestLimits(t *testing.T) {
 			poolOf(1).with(allSpot, sells("a-s-spot 1", "a-m-spot 1.3", "a-s 1.1"), fleeting(time.Hour)), want{},
 		},
 		"FleetingLongAgo": {
-			"Nor is it for more than four hours.",
-			poolOf(1).with(allSpot, sells("a-s-spot 1", "a-m-spot 1.25"), fleeting(4*time.Hour)), want{},
+			"Nor is it for more than a day.",
+			poolOf(1).with(allSpot, sells("a-s-spot 1", "a-m-spot 1.25"), fleeting(24*time.Hour)), want{},
 		},
 	}
 	for name, tc := range cases {

@@ -3,6 +3,8 @@ package launch
 import (
 	"time"
 
+	"github.com/shopspring/decimal"
+
 	"github.com/function-machines/function-machines/internal/placement"
 	"github.com/function-machines/function-machines/internal/pool/disrupt"
 	"github.com/function-machines/function-machines/internal/pool/machine"
@@ -21,9 +23,30 @@ import (
 // exposed reports whether the pool has a bound that depends on what each machine is.
 func (b *buyer) exposed() bool { return len(b.Spec.Policy.Caps) > 0 || !b.size.Counts() }
 
-func (b *buyer) noteGeneration() {
-	if b.Ledger.Generation = 0; b.exposed() {
-		b.Ledger.Generation = b.View.Generation
+// extremes returns the most that another pass can have paid for a machine, and got.
+// It may have chosen from offerings that are gone by now.
+func (b *buyer) extremes() (dearest float64, largest placement.Resources) {
+	currency := ""
+	if caps := b.Spec.Policy.Caps; len(caps) > 0 {
+		currency, dearest = caps[0].Currency, max(b.Dearest, 0)
+	}
+	listed, largest := b.Catalog.Extremes(currency, b.size.Target)
+	for name := range largest {
+		largest[name] = max(largest[name], min(b.Largest[name], b.size.Target[name]))
+	}
+	return max(dearest, listed.InexactFloat64()), largest
+}
+
+// noteBounds keeps what safeAnyway needs to know of earlier passes.
+func (b *buyer) noteBounds(madeUp bool) {
+	if madeUp || !b.exposed() {
+		b.Ledger.Generation, b.Dearest, b.Largest = 0, 0, nil
+	}
+	if b.exposed() {
+		b.Ledger.Generation = b.View.Generation //nolint:staticcheck // The ledger has one too.
+		if b.Dearest, b.Largest = b.extremes(); b.size.Counts() {
+			b.Largest = nil
+		}
 	}
 }
 
@@ -38,10 +61,10 @@ func (b *buyer) safeAnyway(launches []*placement.Offer) int {
 		// A request that we never saw may have chosen from classes that we cannot see.
 		return 1
 	}
-	_, largest := b.Catalog.Extremes("", b.size.Target)
+	most, largest := b.extremes()
 	safe := b.budget().Fits(launches, largest)
 	for _, limit := range b.Spec.Policy.Caps {
-		dearest, _ := b.Catalog.Extremes(limit.Currency, nil)
+		dearest := decimal.NewFromFloat(most)
 		spent := placement.Spend(b.fleet.Where((*machine.Machine).Billed).Offers(), limit.Currency)
 		for i := 1; i < safe; i++ {
 			if spent = spent.Add(dearest); spent.Add(launches[i].Price.Amount).GreaterThan(limit.Amount) {

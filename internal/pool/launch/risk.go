@@ -157,7 +157,7 @@ func (b *buyer) gather(recent bool) (against map[group]*evidence, failed map[pla
 				lost[group{site: zone.site, value: zone.value}] = true
 			}
 		default:
-			if !recent || b.Now.Before(c.Until.Time()) || b.duringShortfall(c) {
+			if !recent || b.recent(c) {
 				count(o, c.From)
 			}
 		}
@@ -166,27 +166,34 @@ func (b *buyer) gather(recent bool) (against map[group]*evidence, failed map[pla
 	return against, failed, lost
 }
 
-// failures adds up those that stand, and returns the time of the last.
-func (b *buyer) failures() (n int, last time.Time) {
+// failures adds up those that stand. It also returns the time of the last, and of
+// the last that was an offering's first.
+func (b *buyer) failures() (n int, last, lastNew time.Time) {
 	for i := range b.Cooldowns {
-		if c := &b.Cooldowns[i]; c.Failures > 0 {
-			if n += c.Failures; failedAt(c).After(last) {
-				last = failedAt(c)
-			}
+		c := &b.Cooldowns[i]
+		if c.Failures == 0 {
+			continue
+		}
+		if n += c.Failures; failedAt(c).After(last) {
+			last = failedAt(c)
+		}
+		if c.Failures == 1 && failedAt(c).After(lastNew) {
+			lastNew = failedAt(c)
 		}
 	}
-	return n, last
+	return n, last, lastNew
 }
 
-// mayProbe reports whether a swap may try a risky offering now.
+// mayProbe reports whether a swap may try a risky offering now. Offerings that fail
+// again and again must not keep the untried ones from their turn.
 func (b *buyer) mayProbe() bool {
-	n, last := b.failures()
+	n, _, last := b.failures()
 	return n == 0 || (b.log.Passed(last.Add(probePause)) && !b.fleet.Any((*machine.Machine).Arriving))
 }
 
 // backedOff reports whether a working machine may be given up for a launch that
 // could fail. Every failure doubles the wait, whichever offering it was of.
 func (b *buyer) backedOff() bool {
-	n, last := b.failures()
+	n, last, _ := b.failures()
 	return n == 0 || b.log.Passed(last.Add(backoff(n)))
 }

@@ -102,8 +102,8 @@ func (j *judge) noteRecoveries(m *Machine, was *stored.Record) {
 			put(&r.Relapses, conditionType, l)
 		}
 	}
-	// What the network, a reboot or an operation accounts for is not held against it.
-	excused := was.Suspect || was.Reboot.Open || was.Assignment.Entry != "" || slices.ContainsFunc(m.Operations, func(o view.Seen[unbounded.Operation]) bool {
+	// What the network, a reboot or an operation that has run accounts for is not held against it.
+	excused := was.Suspect || was.Reboot.Open || was.Assignment.Started != 0 || slices.ContainsFunc(m.Operations, func(o view.Seen[unbounded.Operation]) bool {
 		return !o.Object.Finished() || j.Now.Before(o.Object.FinishedAt().Add(usualTolerance))
 	})
 	for conditionType, l := range was.Relapses {
@@ -154,7 +154,12 @@ func (j *judge) readyTolerance(statuses ...string) time.Duration {
 
 // Untouchable reports whether the machine is annotated do-not-repair, and not replace.
 func (m *Machine) Untouchable() bool {
-	return m.Flagged(v1beta1.AnnotationDoNotRepair) && m.Drift.Cause != reason.Replace
+	return m.DoNotRepair() && m.Drift.Cause != reason.Replace
+}
+
+// DoNotRepair reports whether the allocation has that annotation, or its Node had when last seen.
+func (f *Facts) DoNotRepair() bool {
+	return f.Record.NoRepair || f.Flagged(v1beta1.AnnotationDoNotRepair)
 }
 
 // Sick reports whether a Node condition is unhealthy, and no operation of the

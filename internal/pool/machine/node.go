@@ -43,6 +43,10 @@ func (j *judge) checkNode(m *Machine) {
 	if name := m.registeredAs(); m.Node == nil && name != "" {
 		_, m.Usurped = slices.BinarySearchFunc(j.Nodes, name, func(n view.Seen[kube.Node], name string) int { return cmp.Compare(n.Object.Meta.Name, name) })
 	}
+	if m.Node != nil {
+		// Cloud controllers delete the Node of a dead host, and its annotations with it.
+		m.Record.NoRepair = m.Node.Meta.Flag(v1beta1.AnnotationDoNotRepair)
+	}
 	found := m.Node != nil && m.Node.Meta.Labels[v1beta1.LabelPool] == j.ID
 	switch {
 	case found || m.registeredAs() == "" || m.Released:

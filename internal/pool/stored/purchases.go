@@ -28,6 +28,10 @@ type Purchases struct {
 	// need a Quote keeps it.
 	Generation int64  `json:"generation,omitempty"`
 	Quote      *Quote `json:"quote,omitempty"`
+	// Dearest and Largest are the most that any offering has cost and given, of all
+	// that such a pool has seen since it last made up a shortfall.
+	Dearest float64             `json:"dearest,omitempty"`
+	Largest placement.Resources `json:"largest,omitempty"`
 }
 
 // A Quote announces a batch of launches that would be too dear, or too large, if
@@ -102,6 +106,8 @@ type Cooldown struct {
 	EvictedAt Stamp `json:"evictedAt,omitempty"`
 	// Fleeting is when its hosts were last found to be evicted again and again.
 	Fleeting Stamp `json:"fleeting,omitempty"`
+	// Brief counts the rounds of them that lived for less than an hour.
+	Brief int `json:"brief,omitempty"`
 	// At is when the last failure was.
 	At Stamp `json:"at,omitempty"`
 	// Quota is how many hosts of the class the pool held when it met a quota.

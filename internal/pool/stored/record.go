@@ -68,6 +68,9 @@ type Record struct {
 	// By machine: how long each type of condition was unhealthy before it last recovered.
 	Relapses map[string]Relapse `json:"relapses,omitempty"`
 
+	// By machine: the Node was annotated do-not-repair when it was last seen.
+	NoRepair bool `json:"noRepair,omitempty"`
+
 	// By disrupt. Wait is that of the plan. Kept is set while a broken machine is
 	// kept for do-not-repair.
 	Wait Wait `json:"wait,omitzero"`

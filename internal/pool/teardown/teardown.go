@@ -105,7 +105,7 @@ func (r *remover) drained(m *machine.Machine) bool {
 		// The request may be the operation's, and older than the decision to leave.
 		since = max(since, m.Exit.Since)
 	}
-	if (done && (!operated || r.Log.Passed(since.Plus(2*view.CacheLag)))) || r.givenUp(m) {
+	if (done && (!operated || r.Log.Passed(since.Plus(2*view.CacheLag)))) || r.givenUp(m, since) {
 		r.Queue = r.Queue[:queued]
 		return true
 	}
@@ -160,8 +160,7 @@ func (r *remover) runJob(m *machine.Machine) bool {
 }
 
 // givenUp reports whether a drain that has not finished has had its time.
-func (r *remover) givenUp(m *machine.Machine) bool {
-	since := m.Exit.Drain.Since
+func (r *remover) givenUp(m *machine.Machine, since stored.Stamp) bool {
 	if since == 0 {
 		return false
 	}

@@ -15,6 +15,10 @@ import (
 // the purchase takes.
 const swapPatience = 30 * time.Minute
 
+// steadyDay is how long steady spot need not be given up for spot that was evicted
+// again and again.
+const steadyDay = 24*time.Hour + swapPatience
+
 // checkBill wants some machine to leave while a swap is due and nothing forbids it.
 func (c *Checker) checkBill(o *oracle) {
 	w := o.overpaying()
@@ -64,7 +68,7 @@ func (o *oracle) overpaying() (found want) {
 			break
 		}
 		if found.waiver = o.gate(m); found.waiver == "" && o.covers(supply, nil) {
-			found.waiver = o.replacing(m, better, nil)
+			found.waiver = o.swapping(m, better, nil)
 		} else if found.waiver == "" {
 			found.waiver = o.tradingUp(m, better)
 		}
@@ -73,6 +77,19 @@ func (o *oracle) overpaying() (found want) {
 		}
 	}
 	return found
+}
+
+// swapping is replacing for a swap. A pool cannot know that to release a machine
+// frees the quota of another class, capacity type or instance type.
+func (o *oracle) swapping(m *machine, goods []*good, spreads []v1beta1.Spread) Waiver {
+	had := or(o.offering(m), api.Offering{})
+	open := slices.DeleteFunc(slices.Clone(goods), func(g *good) bool {
+		return g.quota <= 0 && (g.key.class != m.Spec.ClassRef.Name || g.CapacityType != had.CapacityType || g.InstanceType != had.InstanceType)
+	})
+	if len(open) == 0 && len(goods) > 0 {
+		return waiveStock
+	}
+	return o.replacing(m, open, spreads)
 }
 
 // tradingUp says what keeps a pool that is short under its cap from giving one
@@ -113,6 +130,9 @@ func (o *oracle) calledFor(g *good, m *machine, spot int) bool {
 	if toSpot && o.fallback() && slices.ContainsFunc(o.market(), func(other *good) bool {
 		return other.CapacityType != api.Spot && other.currency == g.currency && other.price.LessThanOrEqual(g.price)
 	}) {
+		return false
+	}
+	if s := o.history.cooling.streaks[g.key]; s != nil && s.evictions > 1 && m.spot() && o.now.Sub(s.last) < steadyDay {
 		return false
 	}
 	if o.placement.Spot != nil && toSpot && !m.spot() {

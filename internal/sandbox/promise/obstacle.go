@@ -300,7 +300,7 @@ func (o *oracle) moving(text string, from func(*machine) bool, to func(*good) bo
 	goods := slices.DeleteFunc(slices.Clone(o.market()), func(g *good) bool { return !to(g) })
 	for _, m := range o.where(from) {
 		if w.waiver = o.gate(m); w.waiver == "" {
-			w.waiver = o.replacing(m, goods, o.waitingSpreads())
+			w.waiver = o.swapping(m, goods, o.waitingSpreads())
 		}
 		if w.waiver == "" {
 			break

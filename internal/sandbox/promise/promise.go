@@ -71,6 +71,8 @@ type Checker struct {
 	firstReady map[types.UID]time.Time
 	// proven holds the machines that a pass saw ready for minReady and two lags more.
 	proven map[types.UID]bool
+	// marked holds those whose Node was last shown annotated do-not-repair.
+	marked map[types.UID]bool
 	// reboots are those for repair, within a day of each machine's last.
 	reboots map[types.UID][]time.Time
 	// askedReboot and askedLeave hold what a pass set out to do before it was stopped.
@@ -107,7 +109,7 @@ func NewChecker() *Checker {
 		upsets:  upsets{cordon: map[string]time.Time{}, node: map[string]time.Time{}, phase: map[string]time.Time{}, witnessed: map[string]bool{}, overwritten: map[string]bool{}},
 		foreign: map[string]bool{}, asked: map[string]bool{}, abandoned: map[types.UID]bool{},
 		sickness: map[types.UID]*sickness{}, entries: map[string]*entry{}, started: map[types.UID]bool{},
-		firstReady: map[types.UID]time.Time{}, proven: map[types.UID]bool{}, operated: map[run]bool{},
+		firstReady: map[types.UID]time.Time{}, proven: map[types.UID]bool{}, marked: map[types.UID]bool{}, operated: map[run]bool{},
 		relied: map[types.UID]bool{}, strangers: map[types.UID]bool{}, reboots: map[types.UID][]time.Time{},
 		askedReboot: map[types.UID]bool{}, askedLeave: map[types.UID]bool{},
 		waste:   waste{rolled: map[types.UID]bool{}, needed: map[types.UID]time.Time{}, draining: map[types.UID]bool{}},

@@ -56,6 +56,8 @@ type machine struct {
 	// remade is set when the pass was shown an earlier allocation of this name, which
 	// someone had released or deleted. It cannot tell the two apart.
 	remade bool
+	// marked is set when its Node is gone, and was last shown annotated do-not-repair.
+	marked bool
 }
 
 func (c *Checker) view(p *crossplane.Pass, before, after *fleet.Fleet) *view {
@@ -79,6 +81,10 @@ func (c *Checker) view(p *crossplane.Pass, before, after *fleet.Fleet) *view {
 				m.node, m.stranger = nil, m.node
 			}
 		}
+		if m.node != nil && p.Err == nil {
+			c.marked[m.UID] = m.node.Annotations[v1beta1.AnnotationDoNotRepair] == "true"
+		}
+		m.marked = m.node == nil && c.marked[m.UID]
 		v.all = append(v.all, m)
 	}
 	return v
@@ -98,7 +104,8 @@ func (v *view) where(test func(*machine) bool) []*machine {
 }
 
 func (m *machine) flagged(annotation string) bool {
-	return (m.seen != nil && m.seen.Annotations[annotation] == "true") || (m.node != nil && m.node.Annotations[annotation] == "true")
+	return (m.seen != nil && m.seen.Annotations[annotation] == "true") || (m.node != nil && m.node.Annotations[annotation] == "true") ||
+		(m.marked && annotation == v1beta1.AnnotationDoNotRepair)
 }
 
 func (m *machine) protected() bool { return m.flagged(v1beta1.AnnotationDoNotDisrupt) }
