@@ -373,7 +373,9 @@ func TestNodeReferenceNeverBecomesAFlag(t *testing.T) {
 		pool.Patch(a.Key, fixture.Object{"status": fixture.Object{"nodeRef": fixture.Object{"name": "--all"}}})
 	}
 	for _, n := range pool.List(kube.KindNode) {
-		pool.Delete(n.Key)
+		if err := pool.Delete(n.Key); err != nil {
+			t.Fatal(err)
+		}
 	}
 	pool.Edit(fixture.Object{"replicas": 2})
 	if err := pool.Until(func() bool { return len(pool.List(kube.KindJob)) > 0 }); err != nil {

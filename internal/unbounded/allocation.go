@@ -116,7 +116,7 @@ const (
 	// AuthFailed would fail on every offering of the class.
 	AuthFailed = "AuthFailed"
 	// QuotaExceeded is mended by releasing a host under the same quota.
-	QuotaExceeded        = "QuotaExceeded"
+	QuotaExceeded = "QuotaExceeded"
 	// InsufficientCapacity is a stockout.
 	InsufficientCapacity = "InsufficientCapacity"
 )

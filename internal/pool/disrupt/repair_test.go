@@ -289,8 +289,8 @@ func TestOutages(t *testing.T) {
 			pool:   poolOf(2, quiet, all(inB, quiet)),
 			want:   repair{Suspect: []int{0, 1}, Outages: []disrupt.Outage{{Until: now.Add(50 * time.Minute)}}},
 		},
-		"OneMachine":  {reason: "One silent machine is no outage.", pool: poolOf(2, quiet, inB), want: replaced(unheard)},
-		"OneAnswers":  {reason: "A zone in which a machine answers has its network.", pool: poolOf(3, quiet, quiet, plain), want: both},
+		"OneMachine": {reason: "One silent machine is no outage.", pool: poolOf(2, quiet, inB), want: replaced(unheard)},
+		"OneAnswers": {reason: "A zone in which a machine answers has its network.", pool: poolOf(3, quiet, quiet, plain), want: both},
 		"OneAfterAnother": {
 			reason: "The hour runs from when the last fell silent, however far apart they did.",
 			pool:   poolOf(2, quiet, silent(overdue+6*time.Minute)),

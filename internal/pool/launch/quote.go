@@ -40,10 +40,10 @@ func (b *buyer) extremes() (dearest float64, largest placement.Resources) {
 // noteBounds keeps what safeAnyway needs to know of earlier passes.
 func (b *buyer) noteBounds(madeUp bool) {
 	if madeUp || !b.exposed() {
-		b.Ledger.Generation, b.Dearest, b.Largest = 0, 0, nil
+		b.LastGeneration, b.Dearest, b.Largest = 0, 0, nil
 	}
 	if b.exposed() {
-		b.Ledger.Generation = b.View.Generation //nolint:staticcheck // The ledger has one too.
+		b.LastGeneration = b.Generation
 		if b.Dearest, b.Largest = b.extremes(); b.size.Counts() {
 			b.Largest = nil
 		}
@@ -57,7 +57,7 @@ func (b *buyer) safeAnyway(launches []*placement.Offer) int {
 	case len(launches) < 2 || !b.exposed() || b.Created.IsZero() || b.Now.Sub(b.Created) < 2*time.Second:
 		// In the last case, no pass has come before this one.
 		return len(launches)
-	case b.View.Generation > b.Ledger.Generation+1 || len(b.Catalog.Missing) > 0:
+	case b.Generation > b.LastGeneration+1 || len(b.Catalog.Missing) > 0:
 		// A request that we never saw may have chosen from classes that we cannot see.
 		return 1
 	}

@@ -15,7 +15,7 @@ import (
 // edited once since the last.
 func established(v *view.View) {
 	v.Created, v.Generation = pooltest.Yesterday, 5
-	remembers(func(m *stored.Memory) { m.Generation = 4 })(v)
+	remembers(func(m *stored.Memory) { m.LastGeneration = 4 })(v)
 }
 
 // TestQuote covers batches that would pass a bound if another pass had given their
@@ -103,6 +103,6 @@ func TestQuoteHoldsForTheNextPass(t *testing.T) {
 }
 
 func TestGenerationIsKeptOnlyWhereItIsUsed(t *testing.T) {
-	check(t, "A pool with a cap notes which request it has seen.", 5, poolOf(0).with(established, capped("4")).buy(t, disrupt.Grants{}).Generation)
-	check(t, "An edit of any other does not rewrite its memory.", 0, poolOf(0).with(established).buy(t, disrupt.Grants{}).Generation)
+	check(t, "A pool with a cap notes which request it has seen.", 5, poolOf(0).with(established, capped("4")).buy(t, disrupt.Grants{}).LastGeneration)
+	check(t, "An edit of any other does not rewrite its memory.", 0, poolOf(0).with(established).buy(t, disrupt.Grants{}).LastGeneration)
 }

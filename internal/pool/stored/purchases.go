@@ -24,10 +24,10 @@ type Purchases struct {
 	// Tried holds the Fingerprints of failed offerings that Cooldowns has no room for.
 	Tried []byte `json:"tried,omitempty"`
 
-	// Generation is the composite's, as the last pass saw it. Only a pool that may
+	// LastGeneration is the composite's, as the last pass saw it. Only a pool that may
 	// need a Quote keeps it.
-	Generation int64  `json:"generation,omitempty"`
-	Quote      *Quote `json:"quote,omitempty"`
+	LastGeneration int64  `json:"generation,omitempty"`
+	Quote          *Quote `json:"quote,omitempty"`
 	// Dearest and Largest are the most that any offering has cost and given, of all
 	// that such a pool has seen since it last made up a shortfall.
 	Dearest float64             `json:"dearest,omitempty"`
