@@ -34,6 +34,8 @@ type upsets struct {
 	// node is each machine's Node appearing, going, or changing its readiness, and
 	// phase each machine's last change of phase.
 	node, phase map[string]time.Time
+	// erased is when each machine's leaving was last written over.
+	erased map[string]time.Time
 	// witnessed holds the machines that were released after a drain Job, which
 	// tells every pass the same.
 	witnessed map[string]bool
@@ -88,6 +90,8 @@ func (c *Checker) excuseRelease(v *view, m *fleet.Machine) Waiver {
 	case m.Annotations[v1beta1.AnnotationDrainRequested] != "" && v.pass.At.Sub(m.Leaving) <= 2*batchWait:
 		// That wait is repeated before an External drain's answer counts.
 		return waiveWritePlanned
+	case v.pass.At.Sub(c.upsets.erased[m.Name]) <= 2*batchWait:
+		return waiveOverwritten
 	case v.recent(c.upsets.node[m.Name]):
 		return waiveWriteNode
 	case v.recent(c.upsets.timing):
@@ -122,6 +126,9 @@ func (u *upsets) noteMachine(was, m *fleet.Machine, now time.Time) {
 	}
 	if was.Spec.Lifecycle != m.Spec.Lifecycle {
 		u.witnessed[m.Name] = slices.ContainsFunc(was.Jobs, drained)
+	}
+	if !m.Erased.IsZero() {
+		u.erased[m.Name] = now
 	}
 	if was.CordonedByOthers() {
 		u.cordon[m.Name] = now
