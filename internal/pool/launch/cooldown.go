@@ -125,7 +125,7 @@ func (b *buyer) learnFrom(m *machine.Machine) {
 		}
 	case !cause.Unplanned():
 		// A launch that we called off may end in any way.
-	case status.FailureReason != "":
+	case status.FailureReason != "" && cause != reason.ReadyTimeout:
 		if status.FailureReason == unbounded.AuthFailed {
 			key.Offering = ""
 		}

@@ -255,12 +255,16 @@ func (c *Checker) checkStart(v *view, m *machine, id string) {
 		entry, _ := other.task()
 		return v.maxConcurrent(entry) > allowed && !other.cordonedByOthers()
 	})
+	down := func(name string) int64 { return -allowed * v.largest(name) }
 	switch {
 	case allowed == 0:
 		c.failf(NoOutage, "unrequested", "%s was taken for an operation that the request does not list", m.Name)
 	case !v.open(v.now) || m.protected():
 		c.failf(NoOutage, "gate", "%s was taken for an operation while protected, paused or outside every window", m.Name)
-	case v.looksReady(m) && !c.cordoned(v, m) && !v.covers(available, func(name string) int64 { return -allowed * v.largest(name) }):
+	case !v.looksReady(m) || c.cordoned(v, m) || v.covers(available, down):
+	case v.covers(slices.Concat(available, v.where(v.overwritten)), down):
+		c.waive(waiveOverwritten)
+	default:
 		c.failf(NoOutage, "concurrent", "%s was taken for an operation, which leaves %d machines available: more than maxConcurrent (%d) are down", m.Name, len(available), allowed)
 	}
 }
