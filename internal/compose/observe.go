@@ -25,14 +25,15 @@ import (
 func (r *reading) observe(req *fnv1.RunFunctionRequest) (*view.View, needs) {
 	xr, observed := &r.composite, req.GetObserved().GetResources()
 	v := &view.View{
-		Now:        r.now,
-		ID:         r.poolID(observed),
-		Consumer:   unbounded.ConsumerRef{APIGroup: xr.group(), Kind: xr.Kind, Name: xr.Meta.Name, UID: xr.Meta.UID},
-		Created:    xr.Meta.CreationTimestamp,
-		Generation: xr.Meta.Generation,
-		Spec:       r.spec,
-		Status:     r.status,
-		Ready:      xr.Status.Conditions.IsTrue("Ready"),
+		Now:         r.now,
+		ID:          r.poolID(observed),
+		Consumer:    unbounded.ConsumerRef{APIGroup: xr.group(), Kind: xr.Kind, Name: xr.Meta.Name, UID: xr.Meta.UID},
+		Created:     xr.Meta.CreationTimestamp,
+		Generation:  xr.Meta.Generation,
+		Spec:        r.spec,
+		Status:      r.status,
+		Ready:       xr.Status.Conditions.IsTrue("Ready"),
+		Interrupted: xr.Status.Conditions.Get("Synced").Status == unbounded.False,
 	}
 	if c := xr.Status.Conditions.Get(v1beta1.ConditionMachinesUpToDate); c.Status != "" && c.Status != unbounded.Unknown {
 		v.Reported = true

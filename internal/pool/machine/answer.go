@@ -15,7 +15,7 @@ type Answer uint8
 // The answers.
 const (
 	Unanswered Answer = iota
-	// Drained is an answer beside a cordoned Node.
+	// Drained is an answer to the present request.
 	Drained
 	// Outlived is one that the Node belies. The pool takes it away, so that the
 	// user's controller finds the next request unanswered.
@@ -27,7 +27,10 @@ func (j *judge) checkAnswer(m *Machine) {
 	since := r.Uncordoned
 	r.Uncordoned = 0
 	external := j.Spec.DrainMode == v1beta1.DrainModeExternal || r.Assignment.External
-	if !external || m.Exit.Release || !m.Object.Meta.Flag(v1beta1.AnnotationDrained) {
+	answered := m.Object.Meta.Flag(v1beta1.AnnotationDrained)
+	// While no pass was looking, a cordon may have come and gone.
+	r.Cordoned = external && m.DrainAsked && !m.Exit.Release && (r.Cordoned || m.Cordoned() || (answered && j.Interrupted))
+	if !external || m.Exit.Release || !answered {
 		r.Redrain = r.Redrain && external && (m.DrainAsked || !m.Staying())
 		return
 	}
@@ -43,10 +46,14 @@ func (j *judge) checkAnswer(m *Machine) {
 		if _, silent := m.LastSilence(); silent {
 			m.Answer = Drained
 		}
+	case !r.Cordoned:
+		// The request was made with no answer standing, so this is the user's word on it.
+		// Not every way to drain cordons.
+		m.Answer, r.Redrain = Drained, false
 	default:
-		// Stale view: the Node's cache may not show the cordon yet.
+		// Stale view: the Node's cache may not show a second cordon yet.
 		if r.Uncordoned = cmp.Or(since, stored.StampOf(j.Now)); j.log.Passed(r.Uncordoned.Plus(view.CacheLag)) {
-			m.Answer, r.Uncordoned, r.Redrain = Outlived, 0, true
+			m.Answer, r.Uncordoned, r.Redrain, r.Cordoned = Outlived, 0, true, false
 		}
 	}
 }

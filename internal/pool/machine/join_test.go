@@ -180,14 +180,16 @@ func TestAnswer(t *testing.T) {
 	asked, drained := pooltest.Flagged(v1beta1.AnnotationDrainRequested), pooltest.Flagged(v1beta1.AnnotationDrained)
 	wasSilent := pooltest.Recorded(stored.Record{Conditions: map[string]stored.NodeCondition{kube.ConditionReady: {Status: unbounded.Unknown}}})
 	table[answer]{
-		"JobMode":      {"The annotation means nothing beside Jobs.", one(asked, drained, pooltest.Cordoned), answer{}},
-		"Answered":     {"An answer beside a cordon counts.", external(asked, drained, pooltest.Cordoned, pooltest.Recorded(stored.Record{Redrain: true})), answer{Answer: machine.Drained}},
-		"LeftOver":     {"An answer with no request is taken away.", external(drained), answer{Answer: machine.Outlived}},
-		"CordonUnseen": {"The Node's cache may be behind.", external(asked, drained), answer{Uncordoned: pooltest.StampAgo(0)}},
-		"Uncordoned":   {"After a lag, the Node belies the answer.", external(asked, drained, pooltest.Recorded(stored.Record{Uncordoned: pooltest.StampAgo(view.CacheLag)})), answer{Answer: machine.Outlived, Redrain: true}},
-		"AskedAgain":   {"The second request stands until it is answered.", external(asked, pooltest.Recorded(stored.Record{Redrain: true})), answer{Redrain: true}},
-		"LiveNodeGone": {"A live host rejoins, uncordoned.", external(asked, drained).With(noNode), answer{}},
-		"DeadNodeGone": {"A dead one does not.", external(asked, drained, wasSilent).With(noNode), answer{Answer: machine.Drained}},
+		"JobMode":       {"The annotation means nothing beside Jobs.", one(asked, drained, pooltest.Cordoned), answer{}},
+		"Answered":      {"An answer beside a cordon counts.", external(asked, drained, pooltest.Cordoned, pooltest.Recorded(stored.Record{Redrain: true})), answer{Answer: machine.Drained}},
+		"LeftOver":      {"An answer with no request is taken away.", external(drained), answer{Answer: machine.Outlived}},
+		"NeverCordoned": {"An answer to the standing request is the user's word.", external(asked, drained), answer{Answer: machine.Drained}},
+		"Unwatched":     {"Unless a cordon may have come and gone unseen.", external(asked, drained).With(func(v *view.View) { v.Interrupted = true }), answer{Uncordoned: pooltest.StampAgo(0)}},
+		"CordonUnseen":  {"The Node's cache may be behind.", external(asked, drained, pooltest.Recorded(stored.Record{Cordoned: true})), answer{Uncordoned: pooltest.StampAgo(0)}},
+		"Uncordoned":    {"After a lag, the Node belies the answer.", external(asked, drained, pooltest.Recorded(stored.Record{Cordoned: true, Uncordoned: pooltest.StampAgo(view.CacheLag)})), answer{Answer: machine.Outlived, Redrain: true}},
+		"AskedAgain":    {"The second request stands until it is answered.", external(asked, pooltest.Recorded(stored.Record{Redrain: true})), answer{Redrain: true}},
+		"LiveNodeGone":  {"A live host rejoins, uncordoned.", external(asked, drained).With(noNode), answer{}},
+		"DeadNodeGone":  {"A dead one does not.", external(asked, drained, wasSilent).With(noNode), answer{Answer: machine.Drained}},
 	}.run(t, func(m *machine.Machine, _ reason.Notes) answer {
 		return answer{m.Answer, m.Record.Uncordoned, m.Record.Redrain}
 	})

@@ -144,7 +144,7 @@ type Exit struct {
 	Earliest         stored.Stamp
 	Drain            Drain
 	Operated         bool
-	Failed           int
+	Failed, Stand    int
 	Release          bool
 	// Dropped is set when the allocation is no longer desired.
 	Dropped bool
@@ -205,12 +205,12 @@ func (m *Machine) Marks() stored.Marks {
 		r = stored.Record{Joined: r.Joined}
 	default:
 		r = stored.Record{Joined: r.Joined, Missing: r.Missing, Leaving: m.Exit.Since, Draining: m.Exit.Drain.Since, Releasing: m.Exit.Releasing}
-		r.Operated, r.Failed, r.Earliest = m.Exit.Operated, m.Exit.Failed, m.Exit.Earliest
+		r.Operated, r.Failed, r.Stand, r.Earliest = m.Exit.Operated, m.Exit.Failed, m.Exit.Stand, m.Exit.Earliest
 		if last, silent := m.LastSilence(); silent && m.Object.Spec.Lifecycle != unbounded.LifecycleReleased {
 			r.Conditions = map[string]stored.NodeCondition{kube.ConditionReady: last}
 		}
 	}
-	r.Foreign, r.Uncordoned, r.Redrain = m.Record.Foreign, m.Record.Uncordoned, m.Record.Redrain
+	r.Foreign, r.Uncordoned, r.Redrain, r.Cordoned = m.Record.Foreign, m.Record.Uncordoned, m.Record.Redrain, m.Record.Cordoned
 	// Stale view: a drain is asked for only once the old answer is seen to be gone.
 	// No later pass then sees that answer, and takes the new one away for it.
 	asked := (m.Operation.Drain.Requested || m.Exit.Drain.Requested) && m.Answer != Outlived

@@ -61,7 +61,9 @@ type Record struct {
 	Releasing Stamp `json:"releasing,omitempty"`
 
 	// By machine. Uncordoned is since when an External drain has been answered and
-	// the Node not cordoned. Redrain is set once it is asked for again for that.
+	// the Node no longer cordoned. Redrain is set once it is asked for again for that.
+	// Cordoned is set once the Node has been, or may have been, so during the request.
+	Cordoned   bool  `json:"cordoned,omitempty"`
 	Uncordoned Stamp `json:"uncordoned,omitempty"`
 	Redrain    bool  `json:"redrain,omitempty"`
 
@@ -81,10 +83,11 @@ type Record struct {
 	Returned Stamp `json:"returned,omitempty"`
 
 	// By teardown. Operated is set if such an operation's uncordon may cross the drain.
-	// Failed is the try of a failed drain whose Job has made way for others. Earliest is
-	// the time before which an External drain's answer releases nothing.
+	// Failed is the try of a failed drain whose Job has made way for others. Stand is how many
+	// seconds an External drain's answer must stand, and Earliest when it will have.
 	Operated bool  `json:"operated,omitempty"`
 	Failed   int   `json:"failed,omitempty"`
+	Stand    int   `json:"stand,omitempty"`
 	Earliest Stamp `json:"earliest,omitempty"`
 
 	// Foreign is the record as it was read, if it holds fields of a later release.

@@ -128,13 +128,23 @@ func (r *remover) ask(m *machine.Machine) bool {
 		// The operation's request was withdrawn, so this is a new one.
 		m.Exit.Drain.Since = 0
 	}
-	// Stale view: a plan's wait ends later for some runs of passes than for others. Until
-	// it has for all, they withdraw the request, and the user's controller uncordons.
-	m.Exit.Earliest = m.Record.Earliest
+	return r.stands(m, r.Ask(m.Facts, &m.Exit.Drain, r.Now))
+}
+
+// stands reports whether an answer has stood for as long as the plan had to wait.
+//
+// Stale view: a run of passes that has not decided the same withdraws the request,
+// and the user's controller uncordons. That would show by then.
+func (r *remover) stands(m *machine.Machine, answered bool) bool {
+	exit, stand := &m.Exit, m.Record.Stand
 	if w := m.Record.Wait; w.Until > w.Since {
-		m.Exit.Earliest = stored.StampOf(r.Now.Add(min(2*w.Until.Time().Sub(w.Since.Time()), 2*view.CacheLag)))
+		stand = int(w.Until - w.Since)
 	}
-	return r.Ask(m.Facts, &m.Exit.Drain, r.Now) && r.Log.Passed(m.Exit.Earliest.Time())
+	if exit.Stand = min(max(stand, 0), int(2*view.CacheLag/time.Second)); !answered || exit.Stand == 0 {
+		return answered
+	}
+	exit.Earliest = cmp.Or(m.Record.Earliest, stored.StampOf(r.Now)+stored.Stamp(exit.Stand))
+	return r.Log.Passed(exit.Earliest.Time())
 }
 
 func (r *remover) runJob(m *machine.Machine) bool {

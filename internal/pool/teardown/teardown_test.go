@@ -119,7 +119,7 @@ func TestRelease(t *testing.T) {
 		"OperationsRequest": {"The wait runs from the decision, however old the request.", leaving(stored.Record{Operated: true, Draining: pooltest.StampAgo(time.Hour)}, answered).With(external), outcome{Asks: true}},
 		"ForcedFromLeaving": {"An operation's standing request starts no clock either.", leaving(stored.Record{Draining: pooltest.StampAgo(2 * time.Hour)}, asked).With(external).With(force), outcome{Asks: true, Need: reason.AwaitingExternalDrain}},
 		"AfterAWait":        {"A run of passes whose wait ends later withdraws the request.", leaving(stored.Record{Wait: stored.Wait{Since: pooltest.StampAgo(time.Minute), Until: pooltest.StampAgo(0)}}, answered).With(external), outcome{Asks: true}},
-		"EveryRunAgrees":    {"By now that would show.", leaving(stored.Record{Leaving: pooltest.StampAgo(time.Minute), Earliest: pooltest.StampAgo(0)}, answered).With(external), outcome{Release: true, Asks: true}},
+		"EveryRunAgrees":    {"By now that would show.", leaving(stored.Record{Leaving: pooltest.StampAgo(time.Minute), Stand: 60, Earliest: pooltest.StampAgo(0)}, answered).With(external), outcome{Release: true, Asks: true}},
 		"Crowded":           {"A failed drain gives its Job up for others.", leaving(fresh).WithJobs(job(time.Hour, pooltest.Failed(time.Minute))).WithJobs(crowd...), outcome{Failed: 2, Need: reason.DrainBlocked}},
 		"QueuesAgain":       {"It is still reported as blocked.", leaving(stored.Record{Failed: 2}), outcome{Queued: true, Failed: 2, Need: reason.DrainBlocked}},
 		"Slow":              {"A release of an hour needs an operator.", leaving(stored.Record{Releasing: pooltest.StampAgo(time.Hour)}, releasing(unbounded.False, "")), outcome{Release: true, Need: reason.ReleaseSlow}},

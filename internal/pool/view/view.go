@@ -44,6 +44,8 @@ type View struct {
 	Status   v1beta1.MachinePoolStatus
 	Ready    bool
 	Reported bool
+	// Interrupted is set if the last reconcile failed, so that changes may have gone unseen.
+	Interrupted bool
 
 	// Awaited describes the requirements that are still unanswered.
 	Awaited []string

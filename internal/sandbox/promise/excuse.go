@@ -34,14 +34,19 @@ type upsets struct {
 	// node is each machine's Node appearing, going, or changing its readiness, and
 	// phase each machine's last change of phase.
 	node, phase map[string]time.Time
-	// erased is when each machine's leaving was last written over.
-	erased map[string]time.Time
+	// shown is when passes saw each machine's Node cordoned beside its request for a drain.
+	shown map[string]span
+	// erased is when each machine's leaving was last written over, and answered when
+	// its External drain was last answered, or asked for beside an answer.
+	erased, answered map[string]time.Time
 	// witnessed holds the machines that were released after a drain Job, which
 	// tells every pass the same.
 	witnessed map[string]bool
 	// overwritten holds those that left because another's leaving was written over.
 	overwritten map[string]bool
 }
+
+type span struct{ first, last time.Time }
 
 // recent allows one lag for a change to reach a pass, and one for which the
 // object stays hidden.
@@ -87,8 +92,8 @@ func (c *Checker) excuseRelease(v *view, m *fleet.Machine) Waiver {
 	case tree.Text(v.pass.Desired[crossplane.Key{Kind: kindAllocation, Name: m.Name}], "metadata", "annotations", v1beta1.AnnotationPlanned) != "":
 		// With no drain between them, the release follows at once on the end of the plan's wait.
 		return waiveWritePlanned
-	case m.Annotations[v1beta1.AnnotationDrainRequested] != "" && v.pass.At.Sub(m.Leaving) <= 2*batchWait:
-		// That wait is repeated before an External drain's answer counts.
+	case v.pass.At.Sub(c.upsets.answered[m.Name]) <= 2*batchWait:
+		// An External drain's answer must stand for as long as that wait.
 		return waiveWritePlanned
 	case v.pass.At.Sub(c.upsets.erased[m.Name]) <= 2*batchWait:
 		return waiveOverwritten
@@ -103,6 +108,17 @@ func (c *Checker) excuseRelease(v *view, m *fleet.Machine) Waiver {
 func (u *upsets) notePass(c *Checker, v *view) {
 	if _, behind := v.pass.Behind[kindAllocation]; behind {
 		u.blind = v.pass.At
+	}
+	for _, m := range v.all {
+		switch s, ok := u.shown[m.Name]; {
+		case m.seen == nil || m.seen.Annotations[v1beta1.AnnotationDrainRequested] == "":
+			delete(u.shown, m.Name)
+		case m.node != nil && m.node.Spec.Unschedulable && v.pass.Err == nil && !v.pass.Unanswered:
+			if !ok {
+				s.first = v.pass.At
+			}
+			u.shown[m.Name] = span{s.first, v.pass.At}
+		}
 	}
 	if _, behind := v.pass.Behind[v.pass.Composite.Kind]; behind || v.pass.Err != nil {
 		u.unrecorded = v.pass.At
@@ -127,6 +143,9 @@ func (u *upsets) noteMachine(was, m *fleet.Machine, now time.Time) {
 	if was.Spec.Lifecycle != m.Spec.Lifecycle {
 		u.witnessed[m.Name] = slices.ContainsFunc(was.Jobs, drained)
 	}
+	if answered(m) && !answered(was) {
+		u.answered[m.Name] = now
+	}
 	if !m.Erased.IsZero() {
 		u.erased[m.Name] = now
 	}
@@ -144,6 +163,10 @@ func (u *upsets) noteMachine(was, m *fleet.Machine, now time.Time) {
 	if (was.Node == nil) != (m.Node == nil) || (m.Node != nil && was.Node.Condition(api.ConditionReady) != m.Node.Condition(api.ConditionReady)) {
 		u.node[m.Name] = now
 	}
+}
+
+func answered(m *fleet.Machine) bool {
+	return m.Annotations[v1beta1.AnnotationLeaving] != "" && m.Annotations[v1beta1.AnnotationDrained] == "true"
 }
 
 func failed(m *fleet.Machine) bool {

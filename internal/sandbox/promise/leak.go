@@ -90,7 +90,7 @@ func (c *Checker) checkReleases(v *view) {
 		case v.drain.Mode == v1beta1.DrainModeExternal && m.was.Answered:
 		case v.drain.ForceAfter != "" && waited >= duration(v.drain.ForceAfter, 0):
 		case (m.node == nil || !m.node.Ready()) && waited >= deadDrain:
-		case m.unseenUncordon(v):
+		case m.unseenUncordon(v) || c.unseenCordon(v, m):
 			c.waive(waiveUnseenUncordon)
 		default:
 			c.failf(NoSurpriseLoss, "undrained", "%s was released, but its Node had not been drained", m.Name)
@@ -120,4 +120,15 @@ func (c *Checker) checkStrangers(v *view) {
 			c.failf(NoSurpriseLoss, "stranger", "Node %s was deleted, but is another host's", w.Key.Name)
 		}
 	}
+}
+
+// unseenCordon reports whether someone else undid an External drain whose cordon the
+// pass cannot know of. Its answer is then like that of a controller which never cordons.
+func (c *Checker) unseenCordon(v *view, m *machine) bool {
+	if v.drain.Mode != v1beta1.DrainModeExternal || !m.flagged(v1beta1.AnnotationDrained) || m.Uncordoned.IsZero() || m.UncordonedByPool {
+		return false
+	}
+	seen, ok := c.upsets.shown[m.Name]
+	// Under a lag, a brief cordon is seen by some runs of passes and not by others.
+	return !ok || (!c.upsets.blind.Before(seen.first) && seen.last.Sub(seen.first) <= crossplane.MaxLag)
 }
