@@ -4,8 +4,11 @@ import (
 	"cmp"
 
 	"github.com/function-machines/function-machines/input/v1beta1"
+	"github.com/function-machines/function-machines/internal/placement"
+	"github.com/function-machines/function-machines/internal/pool/reason"
 	"github.com/function-machines/function-machines/internal/pool/stored"
 	"github.com/function-machines/function-machines/internal/pool/view"
+	"github.com/function-machines/function-machines/internal/unbounded"
 )
 
 // An Answer is what the annotation drained is worth. It counts only for the
@@ -55,5 +58,35 @@ func (j *judge) checkAnswer(m *Machine) {
 		if r.Uncordoned = cmp.Or(since, stored.StampOf(j.Now)); j.log.Passed(r.Uncordoned.Plus(view.CacheLag)) {
 			m.Answer, r.Uncordoned, r.Redrain, r.Cordoned = Outlived, 0, true, false
 		}
+	}
+}
+
+// reconsider turns an External scale-down that was decided under a lag back into a
+// plan, if the pool is short without its machines.
+//
+// Stale view: such a decision is only an annotation. Were it final, one run of passes
+// could hold to it for good while another, which never made it, keeps withdrawing it.
+func (j *judge) reconsider(fleet Fleet) {
+	open := fleet.Where(func(m *Machine) bool {
+		lost := m.Object.Meta.Deleting() || m.Object.Status.Conditions.IsTrue(unbounded.ConditionFenced)
+		return m.Record.Stand > 0 && m.Verdict.Leaving == reason.ScaleDown && m.Phase() == Draining && len(m.Jobs) == 0 && !lost
+	})
+	if len(open) == 0 {
+		return
+	}
+	held := placement.Resources{}
+	for _, m := range fleet.Where((*Machine).Staying) {
+		for name := range j.Spec.Target {
+			held[name] += m.Offer.Allocatable[name]
+		}
+	}
+	if held.Covers(j.Spec.Target) {
+		return
+	}
+	for _, m := range open {
+		m.Verdict.Leaving, m.Verdict.Planned, m.Operation.Drain.Since = "", stored.Plan(reason.ScaleDown), 0
+		// Its request is withdrawn as an operation's is.
+		m.Operation.Returned = stored.StampOf(j.Now)
+		m.Record.Leaving, m.Record.Stand, m.Record.Earliest, m.Record.Operated = 0, 0, 0, false
 	}
 }

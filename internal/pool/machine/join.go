@@ -24,6 +24,9 @@ func Join(v *view.View) (Fleet, reason.Notes) {
 	j := judge{View: v, log: reason.NewLog(v.Now), admitted: map[*placement.Offer]reason.Detail{}, selected: map[string]bool{}}
 	for _, m := range fleet {
 		j.checkLoss(m)
+	}
+	j.reconsider(fleet)
+	for _, m := range fleet {
 		j.checkNode(m)
 		j.checkAnswer(m)
 		if m.Staying() {

@@ -269,10 +269,10 @@ func (c *Checker) checkStart(v *view, m *machine, id string) {
 	}
 }
 
-// checkRevival wants a decision to leave to be final, unless a pass that could not
-// see it wrote over it.
+// checkRevival wants a decision to leave to be final, unless there may be passes that
+// do not know of it.
 func (c *Checker) checkRevival(m *fleet.Machine) {
-	if c.upsets.blind.Before(m.Erased.Add(-time.Second)) {
+	if c.upsets.blind.Before(m.Leaving.Add(-batchWait)) && c.upsets.unrecorded.Before(m.Leaving.Add(-batchWait)) {
 		c.failf(NoOutage, "revived", "%s was leaving (%s), and a pass that could see that took it back", m.Name, m.Cause)
 		return
 	}

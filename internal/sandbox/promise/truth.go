@@ -50,7 +50,7 @@ func (c *Checker) oracle(t Truth) *oracle {
 	for _, m := range t.Fleet.Machines {
 		// Its finalizer may keep an abandoned allocation for ever.
 		if !m.Abandoned() || m.DeletionTimestamp == nil {
-			v.all = append(v.all, &machine{Machine: m, was: m, seen: m.MachineAllocation, node: m.Node})
+			v.all = append(v.all, &machine{Machine: m, was: m, seen: m.MachineAllocation, node: m.Node, marked: m.Node == nil && c.marked[m.UID]})
 		}
 	}
 	return &oracle{view: v, truth: t, history: c}
