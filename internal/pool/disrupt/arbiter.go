@@ -83,6 +83,19 @@ func (a *arbiter) open() {
 	}
 }
 
+// blameScaleDown gives to a scale-down the machines that were leaving for replacements
+// which the size no longer calls for.
+//
+// Stale view: a pass that decided a moment later gave them that cause from the start.
+// Passes that kept different causes would go on to want different things.
+func (a *arbiter) blameScaleDown() {
+	if leaving := a.fleet.Where((*machine.Machine).MakingWay); len(leaving) > 0 {
+		for _, m := range leaving.Where(a.budget.excess(a.fleet)) {
+			m.Verdict.Leaving = reason.ScaleDown
+		}
+	}
+}
+
 // askAll returns how many of the proposals were within their limits.
 func (a *arbiter) askAll(proposals []proposal) (accepted int) {
 	for _, p := range proposals {

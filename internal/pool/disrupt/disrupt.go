@@ -97,6 +97,7 @@ func Voluntary(v *view.View, memory *stored.Recalled, fleet machine.Fleet, want 
 	a := newArbiter(v, fleet, want, gate, reason.NewLog(v.Now))
 	g := Grants{Paused: pausedAt(v, memory.Paused, a.fleet, want), Inherited: memory.Inheritance(v.Spec)}
 
+	a.blameScaleDown()
 	marked := a.askAll(removeFirst(a.fleet, want.Replicas < memory.Replicas))
 	a.askAll(takeBack(v.Catalog, a.fleet, want, g.Paused))
 	// Superseded machines go before surplus ones that are up to date, but only the

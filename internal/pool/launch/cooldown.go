@@ -134,6 +134,10 @@ func (b *buyer) learnFrom(m *machine.Machine) {
 			// Those launched beside it fail one by one.
 			c.Quota = new(b.hosts(key.Class))
 		}
+	case cause == reason.ReadyTimeout && b.fleet.Any(func(later *machine.Machine) bool {
+		return later.Offer.Key == key && later.Record.Joined && later.Object.Meta.CreationTimestamp.After(m.Object.Meta.CreationTimestamp.Add(view.CacheLag))
+	}):
+		// Whatever kept it from joining had been mended before its time ran out.
 	case cause == reason.ReadyTimeout, cause == reason.Fenced && !m.Record.Joined:
 		b.noteFailure(key, m.Seq, string(cause), failed)
 	case m.Hold != nil && !m.Record.Joined:

@@ -182,8 +182,9 @@ func (m *Machine) misaddressed() bool {
 func (m *Machine) update(now time.Time) {
 	fit := Fit(m.MachineAllocation, m.Node)
 	m.WasReady = m.WasReady || fit
-	if m.Cause == "" && m.Annotations[v1beta1.AnnotationLeaving] != "" && !m.misaddressed() {
-		m.Cause = m.Annotations[v1beta1.AnnotationLeaving]
+	// A scale-down may take over a machine that was leaving for a replacement.
+	if cause := m.Annotations[v1beta1.AnnotationLeaving]; cause != "" && (m.Cause == "" || cause == "ScaleDown") && !m.misaddressed() {
+		m.Cause = cause
 	}
 
 	switch traced := m.Annotations[v1beta1.AnnotationLeaving] != "" || len(m.Jobs) > 0 || m.Spec.Lifecycle == api.LifecycleReleased; {
