@@ -32,9 +32,10 @@ func (o *operator) catchUp(e *Entry) {
 		*set = slices.DeleteFunc(*set, gone)
 	}
 	// Stale view: a pass that saw the entry a little later gave it younger machines too.
-	// To disown one that it has begun with would uncordon a Node under its operation.
+	// To disown one that it has begun with would uncordon a Node under its operation,
+	// and to withdraw its plan would have the two trade that plan for as long as the lag lasts.
 	for _, m := range o.fleet {
-		if e.Younger != nil && m.Seq >= *e.Younger && m.Staying() && (e.Holds(m) || e.run(m).Object != nil) {
+		if e.Younger != nil && m.Seq >= *e.Younger && m.Staying() && (e.Holds(m) || e.run(m).Object != nil || m.Verdict.Planned == stored.PlanOperation(e.ID)) {
 			for _, older := range o.fleet {
 				if older.Seq >= *e.Younger && older.Seq <= m.Seq && older.Staying() {
 					e.Pending.Add(older.Seq)

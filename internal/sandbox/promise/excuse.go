@@ -152,10 +152,11 @@ func (u *upsets) noteMachine(was, m *fleet.Machine, now time.Time) {
 	if was.CordonedByOthers() {
 		u.cordon[m.Name] = now
 	}
-	if failed(m) {
-		if u.failing = now; !failed(was) {
-			u.failed = now
-		}
+	if failed(m) || failed(was) {
+		u.failing = now
+	}
+	if failed(m) && !failed(was) {
+		u.failed = now
 	}
 	if was.Phase != m.Phase {
 		u.phase[m.Name] = now
