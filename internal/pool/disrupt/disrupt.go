@@ -112,6 +112,7 @@ func Voluntary(v *view.View, memory *stored.Recalled, fleet machine.Fleet, want 
 	g.Waiting, g.Swaps, g.AtQuota = waiting(a, entries), swaps, dip.atQuota
 	// To surge meanwhile would buy whatever else the class sells, wherever that is.
 	g.NoSurge = dip.atQuota && v.Spec.MaxUnavailable.Value > 0 && (a.fleet.Any(astir) || !want.Met(a.fleet, (*machine.Machine).Staying))
+	g.NoSurge = g.NoSurge || (len(first) > 0 && len(supply.Quotas) > 0)
 	g.Starts = a.commit()
 	g.Verdicts, g.Dipped, g.Notes = machine.Changed[machine.Verdict](fleet, a.fleet), a.dipped, a.log.Notes
 	return g

@@ -77,7 +77,7 @@ func mayDip(v *view.View, fleet machine.Fleet, budget Budget, supply Supply) (d 
 		freed := afterwards
 		freed.Limits = supply.freed()
 		c = placement.Choose(freed)
-		d.atQuota = holdsQuota(due, c.Launch, supply.Quotas, noRoom)
+		d.atQuota = holdsQuota(v.Catalog, due, c.Launch, supply.Quotas, noRoom)
 	}
 	if !d.atQuota {
 		c = placement.Choose(afterwards)
@@ -109,18 +109,28 @@ func mayDip(v *view.View, fleet machine.Fleet, budget Budget, supply Supply) (d 
 const classQuota = 3
 
 // holdsQuota reports whether old machines use up a quota that their replacements need.
-func holdsQuota(old machine.Fleet, replacements []*placement.Offer, quotas map[placement.Key]bool, nothingElse func() bool) bool {
+func holdsQuota(c *placement.Catalog, old machine.Fleet, replacements []*placement.Offer, quotas map[placement.Key]bool, nothingElse func() bool) bool {
 	sameClass := false
 	for _, o := range slices.Compact(slices.Clone(replacements)) {
-		for _, m := range old {
-			if quotas[o.Key] && m.Offer.Class == o.Class && m.Offer.Spot == o.Spot {
-				if sameClass = true; m.Offer.Family() == o.Family() {
-					return true
-				}
+		met := quotas[o.Key]
+		for key := range quotas {
+			if other := c.Lookup(key); other != nil && oneQuota(o, other) {
+				met = true
 			}
+		}
+		for _, m := range old {
+			if met && oneQuota(m.Offer, o) {
+				return true
+			}
+			sameClass = sameClass || (quotas[o.Key] && m.Offer.Class == o.Class && m.Offer.Spot == o.Spot)
 		}
 	}
 	return sameClass && (len(quotas) >= classQuota || nothingElse())
+}
+
+// oneQuota reports whether two offers surely draw on the same quota, whatever their zones.
+func oneQuota(a, b *placement.Offer) bool {
+	return a.Class == b.Class && a.Spot == b.Spot && a.Family() == b.Family()
 }
 
 // StillDipped reports whether a pool that spent maxUnavailable is yet to make up

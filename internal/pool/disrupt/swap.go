@@ -53,7 +53,7 @@ func (s swapper) swaps() ([]Swap, []proposal) {
 		return nil, nil
 	}
 	looked := placement.Trades{Movable: movable, Returns: !s.inherited}
-	if first := s.releaseAtQuota(problem, have, looked); len(first) > 0 {
+	if first, atQuota := s.releaseAtQuota(problem, have, looked); atQuota {
 		return nil, first
 	}
 	if first := s.launchFirst(problem, have, looked); len(first) > 0 {
@@ -115,15 +115,20 @@ func (s swapper) releaseFirst(problem placement.Problem, have machine.Fleet, tra
 	return s.giveUp(problem, have, trades, func(*machine.Machine, *placement.Offer) bool { return true })
 }
 
-// releaseAtQuota proposes a swap whose old machine uses up the quota that the new one needs.
-func (s swapper) releaseAtQuota(problem placement.Problem, have machine.Fleet, trades placement.Trades) []proposal {
-	if len(s.supply.Quotas) == 0 || !s.mayReleaseFirst() {
-		return nil
+// releaseAtQuota proposes a swap whose old machine uses up the quota that the new one
+// needs. It reports whether there is one, even if it must wait.
+func (s swapper) releaseAtQuota(problem placement.Problem, have machine.Fleet, trades placement.Trades) ([]proposal, bool) {
+	if len(s.supply.Quotas) == 0 || s.inherited || s.Spec.MaxUnavailable.Value == 0 {
+		return nil, false
 	}
 	problem.Room, problem.Limits = 1, s.supply.freed()
-	return s.giveUp(problem, have, trades, func(old *machine.Machine, with *placement.Offer) bool {
-		return s.supply.Quotas[with.Key] && old.Offer.Class == with.Class && old.Offer.Spot == with.Spot && old.Offer.Family() == with.Family()
+	first := s.giveUp(problem, have, trades, func(old *machine.Machine, with *placement.Offer) bool {
+		return s.supply.Quotas[with.Key] && oneQuota(old.Offer, with)
 	})
+	if len(first) == 0 || !s.mayReleaseFirst() {
+		return nil, len(first) > 0
+	}
+	return first, true
 }
 
 // giveUp proposes the old machine of the best swap, if that passes the test.
@@ -144,7 +149,7 @@ func (s swapper) tradeUp(problem placement.Problem, have machine.Fleet, movable 
 	if problem.Room = 1; len(s.Spec.Policy.Caps) == 0 || !s.mayReleaseFirst() {
 		return nil
 	}
-	if c := placement.Choose(problem); len(c.Launch) > 0 || s.budget.size.Room(s.fleet) == 0 {
+	if c := placement.Choose(problem); len(c.Launch) > 0 || c.Shortage == nil || c.Shortage.Reason != placement.ReasonCostCapReached || s.budget.size.Room(s.fleet) == 0 {
 		return nil
 	}
 	// An offering that is to be probed sells freely once the probe has worked.

@@ -114,6 +114,24 @@ func (r *Runner) Latest(m *machine.Facts, t stored.Task, entry string) *kube.Job
 	return nil
 }
 
+// KeepLatest keeps the Job that Latest returns.
+func (r *Runner) KeepLatest(m *machine.Facts, t stored.Task, entry string) {
+	if h := r.history(m, t, entry); len(h.jobs) > 0 {
+		r.keepTry(h, h.jobs[len(h.jobs)-1])
+	}
+}
+
+// keepTry keeps a Job, with any other of its try.
+//
+// Stale view: passes that each dropped one of two would each make the other again.
+func (r *Runner) keepTry(h history, job *kube.Job) {
+	for _, j := range h.jobs {
+		if stored.TryOf(&j.Meta) == stored.TryOf(&job.Meta) && !slices.Contains(r.Keep, &j.Meta) {
+			r.Keep = append(r.Keep, &j.Meta)
+		}
+	}
+}
+
 // Run reports whether a Job has done the task and the Node shows it, and
 // otherwise works toward that.
 func (r *Runner) Run(m *machine.Facts, t stored.Task, entry string) bool {
@@ -131,7 +149,7 @@ func (r *Runner) Run(m *machine.Facts, t stored.Task, entry string) bool {
 		}
 	}
 	if finished != nil {
-		r.Keep = append(r.Keep, &finished.Meta)
+		r.keepTry(h, finished)
 	}
 
 	switch _, wasSilent := m.LastSilence(); {

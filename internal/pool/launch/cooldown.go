@@ -135,9 +135,9 @@ func (b *buyer) learnFrom(m *machine.Machine) {
 			c.Quota = new(b.hosts(key.Class))
 		}
 	case cause == reason.ReadyTimeout && b.fleet.Any(func(later *machine.Machine) bool {
-		return later.Offer.Key == key && later.Record.Joined && later.Object.Meta.CreationTimestamp.After(m.Object.Meta.CreationTimestamp.Add(view.CacheLag))
+		return later.Offer.Key == key && later.Record.Joined && later.Object.Meta.CreationTimestamp.After(m.Object.Meta.CreationTimestamp.Add(-view.CacheLag))
 	}):
-		// Whatever kept it from joining had been mended before its time ran out.
+		// One that was launched with it, or later, shows that the fault was the host's own.
 	case cause == reason.ReadyTimeout, cause == reason.Fenced && !m.Record.Joined:
 		b.noteFailure(key, m.Seq, string(cause), failed)
 	case m.Hold != nil && !m.Record.Joined:

@@ -114,15 +114,15 @@ func (b *buyer) limitLate(limits placement.Limits) {
 	const why = "ReadyTimeout in its class, which is probed one machine at a time and at about the same price"
 	for class, l := range b.lateClasses() {
 		// On demand is not held against the price of spot.
-		failed, cheapest := map[placement.Key]bool{}, map[bool]*placement.Offer{}
+		cheapest := map[bool]*placement.Offer{}
 		for _, c := range l.cooldowns {
 			o := b.Catalog.Lookup(keyOf(c))
-			if failed[keyOf(c)] = true; o != nil && (cheapest[o.Spot] == nil || !cheapest[o.Spot].CostsWithin(100, o)) {
+			if o != nil && (cheapest[o.Spot] == nil || !cheapest[o.Spot].CostsWithin(100, o)) {
 				cheapest[o.Spot] = o
 			}
 		}
 		for _, o := range b.Catalog.Candidates {
-			if base := cheapest[o.Spot]; o.Class == class && base != nil && !failed[o.Key] && !l.works[o.Key] && !o.CostsWithin(probePercent, base) {
+			if base := cheapest[o.Spot]; o.Class == class && base != nil && !l.works[o.Key] && !o.CostsWithin(probePercent, base) {
 				limits[o.Key] = placement.Limit{Reason: why, Untried: true}
 			}
 		}

@@ -71,7 +71,7 @@ func (j *judge) reconsider(fleet Fleet) {
 		lost := m.Object.Meta.Deleting() || m.Object.Status.Conditions.IsTrue(unbounded.ConditionFenced)
 		return m.Record.Stand > 0 && m.Verdict.Leaving == reason.ScaleDown && m.Phase() == Draining && len(m.Jobs) == 0 && !lost
 	})
-	if len(open) == 0 {
+	if len(open) == 0 || j.Spec.DrainMode != v1beta1.DrainModeExternal {
 		return
 	}
 	held := placement.Resources{}

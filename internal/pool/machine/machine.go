@@ -145,6 +145,7 @@ type Exit struct {
 	Drain            Drain
 	Operated         bool
 	Failed, Stand    int
+	AsOf             int64
 	Release          bool
 	// Dropped is set when the allocation is no longer desired.
 	Dropped bool
@@ -205,7 +206,8 @@ func (m *Machine) Marks() stored.Marks {
 		r = stored.Record{Joined: r.Joined}
 	default:
 		r = stored.Record{Joined: r.Joined, Missing: r.Missing, Leaving: m.Exit.Since, Draining: m.Exit.Drain.Since, Releasing: m.Exit.Releasing}
-		r.Operated, r.Failed, r.Stand, r.Earliest = m.Exit.Operated, m.Exit.Failed, m.Exit.Stand, m.Exit.Earliest
+		r.Operated, r.Failed = m.Exit.Operated, m.Exit.Failed
+		r.Stand, r.Earliest, r.AsOf = m.Exit.Stand, m.Exit.Earliest, m.Exit.AsOf
 		if last, silent := m.LastSilence(); silent && m.Object.Spec.Lifecycle != unbounded.LifecycleReleased {
 			r.Conditions = map[string]stored.NodeCondition{kube.ConditionReady: last}
 		}

@@ -106,9 +106,7 @@ func (o *operator) giveBack(m *machine.Machine) bool {
 //
 // Stale view: by that Job, any pass can tell that we cordoned the Node.
 func (o *operator) keepDrain(m *machine.Machine) {
-	if j := o.Latest(m.Facts, stored.TaskDrain, m.Operation.Assignment.Entry); j != nil {
-		o.Keep = append(o.Keep, &j.Meta)
-	}
+	o.KeepLatest(m.Facts, stored.TaskDrain, m.Operation.Assignment.Entry)
 }
 
 // restored reports whether the Node is as the operation found it, and otherwise

@@ -84,11 +84,13 @@ type Record struct {
 
 	// By teardown. Operated is set if such an operation's uncordon may cross the drain.
 	// Failed is the try of a failed drain whose Job has made way for others. Stand is how many
-	// seconds an External drain's answer must stand, and Earliest when it will have.
+	// seconds an External drain's answer must stand, and Earliest when it will have, if the
+	// composite stays at the generation AsOf.
 	Operated bool  `json:"operated,omitempty"`
 	Failed   int   `json:"failed,omitempty"`
 	Stand    int   `json:"stand,omitempty"`
 	Earliest Stamp `json:"earliest,omitempty"`
+	AsOf     int64 `json:"asOf,omitempty"`
 
 	// Foreign is the record as it was read, if it holds fields of a later release.
 	Foreign string `json:"-"`

@@ -143,7 +143,10 @@ func (r *remover) stands(m *machine.Machine, answered bool) bool {
 	if exit.Stand = min(max(stand, 0), int(2*view.CacheLag/time.Second)); !answered || exit.Stand == 0 {
 		return answered
 	}
-	exit.Earliest = cmp.Or(m.Record.Earliest, stored.StampOf(r.Now)+stored.Stamp(exit.Stand))
+	// An edit that came and went unseen may have had another pass withdraw it.
+	if exit.Earliest, exit.AsOf = m.Record.Earliest, r.Generation; exit.Earliest == 0 || m.Record.AsOf != r.Generation {
+		exit.Earliest = stored.StampOf(r.Now) + stored.Stamp(exit.Stand)
+	}
 	return r.Log.Passed(exit.Earliest.Time())
 }
 

@@ -36,6 +36,8 @@ type upsets struct {
 	node, phase map[string]time.Time
 	// shown is when passes saw each machine's Node cordoned beside its request for a drain.
 	shown map[string]span
+	// planned is when each machine's last plan was first written.
+	planned map[string]time.Time
 	// erased is when each machine's leaving was last written over, and answered when
 	// its External drain was last answered, or asked for beside an answer.
 	erased, answered map[string]time.Time
@@ -87,7 +89,7 @@ func (c *Checker) excuseRelease(v *view, m *fleet.Machine) Waiver {
 		return waiveOverwritten
 	case v.recent(m.Uncordoned) && !m.UncordonedByPool:
 		return waiveWriteNode
-	case c.upsets.witnessed[m.Name]:
+	case c.upsets.witnessed[m.Name] && (v.drain.ForceAfter == "" || v.pass.Behind[kindJob] == 0):
 		return ""
 	case tree.Text(v.pass.Desired[crossplane.Key{Kind: kindAllocation, Name: m.Name}], "metadata", "annotations", v1beta1.AnnotationPlanned) != "":
 		// With no drain between them, the release follows at once on the end of the plan's wait.
@@ -127,7 +129,7 @@ func (u *upsets) notePass(c *Checker, v *view) {
 		_, sick := v.diagnose(m)
 		vanished := m.WasReady && m.node == nil
 		proving := duration(v.disruption.MinReady, 0) > 0 && m.WasReady && c.unproven(v, m)
-		forced := v.drain.ForceAfter != "" && m.Annotations[v1beta1.AnnotationDrainRequested] != ""
+		forced := v.drain.ForceAfter != "" && (m.Annotations[v1beta1.AnnotationDrainRequested] != "" || m.Phase == fleet.Draining)
 		// The end of an operation is timed that way too.
 		operated := len(m.Operations) > 0
 		return m.Billed() && (sick || vanished || proving || forced || operated)
@@ -145,6 +147,9 @@ func (u *upsets) noteMachine(was, m *fleet.Machine, now time.Time) {
 	}
 	if answered(m) && !answered(was) {
 		u.answered[m.Name] = now
+	}
+	if m.Staying() && m.Annotations[v1beta1.AnnotationPlanned] != "" && was.Annotations[v1beta1.AnnotationPlanned] == "" {
+		u.planned[m.Name] = now
 	}
 	if !m.Erased.IsZero() {
 		u.erased[m.Name] = now

@@ -236,6 +236,10 @@ func (o *oracle) holdingUp(id string) Waiver {
 		if w := o.ailment(m); w.waiver != "" {
 			return w.waiver
 		}
+		// A drain that fails at once leaves the machine at work between tries.
+		if why := o.draining(m); why == waiveDrainBlocked {
+			return why
+		}
 		if o.tolerated(m) && !m.CordonedByOthers() {
 			return waiveUnrepaired
 		}

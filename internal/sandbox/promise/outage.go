@@ -57,6 +57,9 @@ func (c *Checker) checkRemovals(v *view) {
 		case gate && v.tradesUp(m, inService):
 		case !v.due(m) && (!gate || !v.trades()):
 			c.failf(NoOutage, "unprovoked", "%s began to leave (%s) and takes the pool below its size, with %d machines available; it is not due for replacement now", m.Name, m.Cause, len(available))
+		case !v.covers(inService, v.dip) && v.covers(slices.Concat(inService, v.where(v.overwritten)), v.dip):
+			c.waive(waiveOverwritten)
+			c.upsets.overwritten[m.Name] = true
 		case !v.covers(inService, v.dip):
 			c.failf(NoOutage, "budget", "%s began to leave (%s) and takes the pool past maxUnavailable, with %d machines available", m.Name, m.Cause, len(inService))
 		case !v.due(m) && c.couldSurge(v):
@@ -270,9 +273,10 @@ func (c *Checker) checkStart(v *view, m *machine, id string) {
 }
 
 // checkRevival wants a decision to leave to be final, unless there may be passes that
-// do not know of it.
+// do not know of it: some lagged, or the plan was slow to be read back.
 func (c *Checker) checkRevival(m *fleet.Machine) {
-	if c.upsets.blind.Before(m.Leaving.Add(-batchWait)) && c.upsets.unrecorded.Before(m.Leaving.Add(-batchWait)) {
+	planned, ok := c.upsets.planned[m.Name]
+	if prompt := !ok || m.Leaving.Sub(planned) <= 2*time.Second; prompt && c.upsets.blind.Before(m.Erased.Add(-time.Second)) {
 		c.failf(NoOutage, "revived", "%s was leaving (%s), and a pass that could see that took it back", m.Name, m.Cause)
 		return
 	}
