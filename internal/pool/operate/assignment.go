@@ -53,11 +53,12 @@ func (o *operator) drained(m *machine.Machine) bool {
 		a.External = true
 		return o.Ask(m.Facts, &m.Operation.Drain, o.Now)
 	case v1beta1.DrainModeJob:
-		if a.Drain == "" {
+		switch {
+		case !m.Cordoned() && (a.Drain == "" || m.Node != nil):
+			// Whoever had cordoned it may have thought better of that, and the next cordon is ours.
 			a.Drain = stored.TaskDrain
-			if m.Cordoned() {
-				a.Drain = stored.TaskEmpty
-			}
+		case a.Drain == "":
+			a.Drain = stored.TaskEmpty
 		}
 		return o.Run(m.Facts, a.Drain, a.Entry)
 	case v1beta1.DrainModeNone:

@@ -38,9 +38,10 @@ type upsets struct {
 	shown map[string]span
 	// planned is when each machine's last plan was first written.
 	planned map[string]time.Time
-	// erased is when each machine's leaving was last written over, and answered when
-	// its External drain was last answered, or asked for beside an answer.
-	erased, answered map[string]time.Time
+	// waited holds the machines that left by a plan which had to wait.
+	waited map[string]bool
+	// erased is when each machine's leaving was last written over.
+	erased map[string]time.Time
 	// witnessed holds the machines that were released after a drain Job, which
 	// tells every pass the same.
 	witnessed map[string]bool
@@ -94,7 +95,7 @@ func (c *Checker) excuseRelease(v *view, m *fleet.Machine) Waiver {
 	case tree.Text(v.pass.Desired[crossplane.Key{Kind: kindAllocation, Name: m.Name}], "metadata", "annotations", v1beta1.AnnotationPlanned) != "":
 		// With no drain between them, the release follows at once on the end of the plan's wait.
 		return waiveWritePlanned
-	case v.pass.At.Sub(c.upsets.answered[m.Name]) <= 2*batchWait:
+	case c.upsets.waited[m.Name] && m.Annotations[v1beta1.AnnotationDrainRequested] != "":
 		// An External drain's answer must stand for as long as that wait.
 		return waiveWritePlanned
 	case v.pass.At.Sub(c.upsets.erased[m.Name]) <= 2*batchWait:
@@ -145,8 +146,8 @@ func (u *upsets) noteMachine(was, m *fleet.Machine, now time.Time) {
 	if was.Spec.Lifecycle != m.Spec.Lifecycle {
 		u.witnessed[m.Name] = slices.ContainsFunc(was.Jobs, drained)
 	}
-	if answered(m) && !answered(was) {
-		u.answered[m.Name] = now
+	if planned, ok := u.planned[m.Name]; ok && was.Staying() && !m.Staying() {
+		u.waited[m.Name] = now.Sub(planned) > 2*time.Second
 	}
 	if m.Staying() && m.Annotations[v1beta1.AnnotationPlanned] != "" && was.Annotations[v1beta1.AnnotationPlanned] == "" {
 		u.planned[m.Name] = now
@@ -169,10 +170,6 @@ func (u *upsets) noteMachine(was, m *fleet.Machine, now time.Time) {
 	if (was.Node == nil) != (m.Node == nil) || (m.Node != nil && was.Node.Condition(api.ConditionReady) != m.Node.Condition(api.ConditionReady)) {
 		u.node[m.Name] = now
 	}
-}
-
-func answered(m *fleet.Machine) bool {
-	return m.Annotations[v1beta1.AnnotationLeaving] != "" && m.Annotations[v1beta1.AnnotationDrained] == "true"
 }
 
 func failed(m *fleet.Machine) bool {

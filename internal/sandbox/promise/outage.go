@@ -144,11 +144,13 @@ func (c *Checker) notePause(v *view) {
 	}
 }
 
-// overwritten reports whether the decision that the machine leaves has left no trace
-// that the pass could see: it was only an annotation, and nothing has acted on it.
+// overwritten reports whether the decision to take the machine has left no trace that
+// the pass could see: it was only an annotation, and nothing has acted on it.
 func (v *view) overwritten(m *machine) bool {
-	return !m.Staying() && len(m.Jobs) == 0 && m.Spec.Lifecycle == api.LifecycleActive && m.seen != nil && !lost(m.seen) &&
-		m.seen.Annotations[v1beta1.AnnotationLeaving] == "" && !v.dismissed(m) && m.node != nil && !m.node.Spec.Unschedulable
+	taken := !m.Staying() || (m.Operated && len(m.Operations) == 0)
+	return taken && len(m.Jobs) == 0 && m.Spec.Lifecycle == api.LifecycleActive && m.seen != nil && !lost(m.seen) &&
+		m.seen.Annotations[v1beta1.AnnotationLeaving] == "" && m.seen.Annotations[v1beta1.AnnotationDrainRequested] == "" &&
+		!v.dismissed(m) && !v.justTaken(m) && m.node != nil && !m.node.Spec.Unschedulable
 }
 
 // remaining returns the machines that stay, less those that the pass launched:
@@ -275,8 +277,7 @@ func (c *Checker) checkStart(v *view, m *machine, id string) {
 // checkRevival wants a decision to leave to be final, unless there may be passes that
 // do not know of it: some lagged, or the plan was slow to be read back.
 func (c *Checker) checkRevival(m *fleet.Machine) {
-	planned, ok := c.upsets.planned[m.Name]
-	if prompt := !ok || m.Leaving.Sub(planned) <= 2*time.Second; prompt && c.upsets.blind.Before(m.Erased.Add(-time.Second)) {
+	if !c.upsets.waited[m.Name] && c.upsets.blind.Before(m.Erased.Add(-time.Second)) {
 		c.failf(NoOutage, "revived", "%s was leaving (%s), and a pass that could see that took it back", m.Name, m.Cause)
 		return
 	}

@@ -51,7 +51,9 @@ func (c *Checker) ailing(m *machine) bool {
 
 // kept reports whether the machine is broken, and annotated to be left as it is.
 func (c *Checker) kept(v *view, m *machine) bool {
-	return m.flagged(v1beta1.AnnotationDoNotRepair) && m.Staying() && (c.ailing(m) || (c.timedOut(v, m) && !v.looksReady(m)))
+	// One that was overdue is broken until it has been healthy for as long as the tolerance.
+	s := c.sickness[m.UID]
+	return m.flagged(v1beta1.AnnotationDoNotRepair) && m.Staying() && (c.ailing(m) || (s != nil && s.overdue(s.last)) || (c.timedOut(v, m) && !v.looksReady(m)))
 }
 
 func (c *Checker) noteSickness(v *view) {
