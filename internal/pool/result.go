@@ -88,7 +88,7 @@ func standStill(v *view.View, memory *stored.Recalled) Result {
 	}
 	var kept teardown.Steps
 	for _, o := range v.Operations {
-		if keep(&o.Object.Meta, o.Referenced) {
+		if keep(&o.Object.Meta, o.Referenced) && !teardown.SpentReboot(o.Object, v.Now) {
 			kept.Operations = append(kept.Operations, o.Object)
 		}
 	}

@@ -77,7 +77,16 @@ func (b *buyer) coolDown() {
 		}
 	}
 	for i := range b.Cooldowns {
-		if c := &b.Cooldowns[i]; c.Failures > 0 && b.disproved(c) {
+		c := &b.Cooldowns[i]
+		if c.Quota != nil {
+			// Of the launches that were open beside the one that failed, only those that
+			// get a host took up the quota.
+			held := func(m *machine.Machine) bool {
+				return m.Offer.Class == c.Class && m.Seq < c.From && m.Allocated && m.Billed()
+			}
+			c.Quota = new(max(*c.Quota, b.fleet.Count(held)))
+		}
+		if c.Failures > 0 && b.disproved(c) {
 			c.Failures, c.Reason, c.Quota = 0, "", nil
 		}
 	}
@@ -130,9 +139,8 @@ func (b *buyer) learnFrom(m *machine.Machine) {
 			key.Offering = ""
 		}
 		c := b.noteFailure(key, m.Seq, status.FailureReason, failed)
-		if c.Reason == unbounded.QuotaExceeded && (c.Quota == nil || m.Record.Leaving == 0) {
-			// Those launched beside it fail one by one.
-			c.Quota = new(b.hosts(key.Class))
+		if c.Reason == unbounded.QuotaExceeded && c.Quota == nil {
+			c.Quota = new(0)
 		}
 	case cause == reason.ReadyTimeout && b.fleet.Any(func(later *machine.Machine) bool {
 		return later.Offer.Key == key && later.Record.Joined && later.Object.Meta.CreationTimestamp.After(m.Object.Meta.CreationTimestamp.Add(-view.CacheLag))

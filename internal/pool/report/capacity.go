@@ -65,7 +65,8 @@ func (r reader) supply(sums []placement.Money) Condition {
 // shortfall says why the pool has fewer machines than its size.
 func (r reader) shortfall() Condition {
 	switch s, limit, room := r.Order.Choice.Shortage, r.Size.Limit, r.Size.Room(r.Fleet); {
-	case s != nil:
+	case s != nil && (limit == nil || room > 0 || r.Order.Later == 0):
+		// Otherwise the limit stops launches that would come before that obstacle.
 		return no(s.Reason, s.Message)
 	case limit != nil && (room == 0 || int64(*limit) < r.Size.Replicas):
 		return no(ReasonLimitReached, fmt.Sprintf("the platform's limits.maxReplicas is %d, and counts leaving and held machines", *limit))

@@ -35,6 +35,12 @@ const (
 	strayTimeout = 5 * time.Minute
 )
 
+// SpentReboot reports whether the operation is a repair's, and has been finished for
+// so long that another pass may have dropped it.
+func SpentReboot(o *unbounded.Operation, now time.Time) bool {
+	return stored.EntryOf(&o.Meta) == "" && o.Finished() && !now.Before(stored.StampOf(o.FinishedAt().Add(operationLinger)).Time())
+}
+
 // sweep returns the Jobs and operations in view that stay desired.
 func (r *remover) sweep(keep []*unbounded.Meta) (jobs []*kube.Job, operations []*unbounded.Operation) {
 	kept := make(map[*unbounded.Meta]bool, len(keep))

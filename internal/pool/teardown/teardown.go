@@ -9,6 +9,7 @@ import (
 
 	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/kube"
+	"github.com/function-machines/function-machines/internal/pool/disrupt"
 	"github.com/function-machines/function-machines/internal/pool/drain"
 	"github.com/function-machines/function-machines/internal/pool/machine"
 	"github.com/function-machines/function-machines/internal/pool/reason"
@@ -70,6 +71,9 @@ func (r *remover) advance(m *machine.Machine) {
 	exit.Since, exit.Drain.Since = cmp.Or(m.Record.Leaving, now), m.Operation.Drain.Since
 	// To withdraw the request would have the Node of a running host uncordoned.
 	exit.Drain.Requested = exit.Release && m.DrainAsked && !m.Released
+	if r.Spec.DrainMode == v1beta1.DrainModeExternal && !exit.Release {
+		exit.Stand = r.waited(m)
+	}
 	switch {
 	case !m.Billed(), m.Phase() == machine.Held && exit.Release:
 	case m.Phase() == machine.Releasing:
@@ -131,16 +135,22 @@ func (r *remover) ask(m *machine.Machine) bool {
 	return r.stands(m, r.Ask(m.Facts, &m.Exit.Drain, r.Now))
 }
 
+// waited returns the seconds that the machine's plan waited, or would have with a Node.
+func (r *remover) waited(m *machine.Machine) int {
+	seconds := m.Record.Stand
+	if w := m.Record.Wait; w.Since != 0 {
+		seconds = int(disrupt.ReadBack(w, r.Now).Until - w.Since)
+	}
+	return min(max(seconds, 0), int(2*view.CacheLag/time.Second))
+}
+
 // stands reports whether an answer has stood for as long as the plan had to wait.
 //
 // Stale view: a run of passes that has not decided the same withdraws the request,
 // and the user's controller uncordons. That would show by then.
 func (r *remover) stands(m *machine.Machine, answered bool) bool {
-	exit, stand := &m.Exit, m.Record.Stand
-	if w := m.Record.Wait; w.Until > w.Since {
-		stand = int(w.Until - w.Since)
-	}
-	if exit.Stand = min(max(stand, 0), int(2*view.CacheLag/time.Second)); !answered || exit.Stand == 0 {
+	exit := &m.Exit
+	if !answered || exit.Stand == 0 {
 		return answered
 	}
 	// An edit that came and went unseen may have had another pass withdraw it.

@@ -124,6 +124,10 @@ func (c *Checker) noteFailures(v *view, truth Truth) {
 	for _, m := range v.all {
 		key := offeringKey{m.Spec.ClassRef.Name, m.Annotations[v1beta1.AnnotationOffering]}
 		if c.firstReady[m.UID].Equal(v.now) {
+			// The image works, so what failed may be the fault of its offering.
+			if s := m.Status.Snapshot; s != nil && c.barren[key.class] == s.ClassRevision {
+				delete(c.barren, key.class)
+			}
 			for _, key := range []offeringKey{key, {class: key.class}} {
 				if s := c.cooling.streaks[key]; s != nil && m.CreationTimestamp.After(s.last) && (s.evictions == 0 || v.now.Sub(s.last) > 24*time.Hour) {
 					delete(c.cooling.streaks, key)

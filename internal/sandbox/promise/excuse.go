@@ -23,6 +23,8 @@ type upsets struct {
 	timing time.Time
 	// unrecorded is a pass that lacked the pool's latest status, or wrote none.
 	unrecorded time.Time
+	// disputed is a pass that wrote over an operation's failure.
+	disputed time.Time
 	// blind is a pass that lacked the latest allocations.
 	blind time.Time
 	// failed is a launch failing, or a host being lost.

@@ -177,7 +177,9 @@ func (c *Checker) checkProtection(v *view, m *machine, staying []*machine) {
 	if !v.counts() || !m.protected() || m.flagged(v1beta1.AnnotationReplace) || m.flagged(v1beta1.AnnotationRemoveFirst) {
 		return
 	}
-	if slices.ContainsFunc(staying, func(other *machine) bool { return v.available(other) && !other.protected() && !v.dismissed(other) }) {
+	if slices.ContainsFunc(staying, func(other *machine) bool {
+		return v.available(other) && !other.protected() && !v.dismissed(other) && !c.kept(v, other)
+	}) {
 		c.failf(NoOutage, "protected", "%s is protected, but began to leave (%s) before machines that are not", m.Name, m.Cause)
 	}
 }

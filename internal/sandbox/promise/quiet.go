@@ -23,6 +23,9 @@ const maxRestless = 30
 func (c *Checker) checkQuiet(v *view) {
 	p := v.pass
 	changed := p.Changed()
+	if disputes(p) {
+		c.upsets.disputed = p.At
+	}
 	// A pass that cannot yet see the last change only makes the same one again.
 	informed := !slices.ContainsFunc(slices.Collect(maps.Values(p.Behind)), func(behind time.Duration) bool { return behind >= p.At.Sub(c.lastRestless) })
 	if changed && informed && wantsChange(p) {
@@ -31,7 +34,10 @@ func (c *Checker) checkQuiet(v *view) {
 			c.wasOpen, c.restless = open, 0
 		}
 		c.lastRestless = p.At
-		if c.restless++; c.restless == maxRestless {
+		if c.restless++; c.restless == maxRestless && v.recent(c.upsets.disputed) {
+			c.restless = 0
+			c.waive(waiveDisputed)
+		} else if c.restless == maxRestless {
 			c.failf(Quiet, "restless", "%d passes have written although nothing else changed; the last to %s", maxRestless, p.Writes[0].Key)
 		}
 	}
@@ -43,6 +49,21 @@ func (c *Checker) checkQuiet(v *view) {
 		c.failf(Quiet, "chatter", "a pool that writes nothing keeps emitting the event %q", results[0].GetMessage())
 	}
 	c.chattered = len(results) > 0
+}
+
+// disputes reports whether a pass wrote over an operation's failure that it could not see.
+func disputes(p *crossplane.Pass) bool {
+	failures := func(xr *structpb.Struct) (n int) {
+		for _, item := range tree.Items(xr, "status", "operations") {
+			if tree.Text(item.GetStructValue(), "phase") == "Failed" {
+				n++
+			}
+		}
+		return n
+	}
+	return slices.ContainsFunc(p.Writes, func(w crossplane.Write) bool {
+		return w.Key == p.Composite.Key && w.Old != nil && w.New != nil && failures(w.Old.Body) > max(failures(p.Composite.Body), failures(w.New.Body))
+	})
 }
 
 // wantsChange reports whether a pass asked for something other than what it saw.

@@ -69,6 +69,7 @@ const (
 	waiveWriteFailure    Waiver = "refused-launch-after-failure"
 	waiveWritePhase      Waiver = "refused-launch-phase-changed"
 	waiveOverwritten     Waiver = "leaving-overwritten"
+	waiveDisputed        Waiver = "failure-disputed"
 	waiveUnseenUncordon  Waiver = "uncordon-unseen"
 )
 
