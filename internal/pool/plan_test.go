@@ -288,7 +288,7 @@ func TestAnAnswerCountsOnlyForItsRequest(t *testing.T) {
 	goes, answered := pooltest.Leaving(reason.ScaleDown), pooltest.Flagged(v1beta1.AnnotationDrained)
 	asked := pooltest.All(goes, pooltest.Flagged(v1beta1.AnnotationDrainRequested))
 	uncordonedFor := func(d time.Duration) pooltest.Trait {
-		return pooltest.Recorded(stored.Record{Joined: true, Uncordoned: stored.StampOf(pooltest.Now.Add(-d))})
+		return pooltest.Recorded(stored.Record{Joined: true, Cordoned: true, Uncordoned: stored.StampOf(pooltest.Now.Add(-d))})
 	}
 	cases := map[string]struct {
 		reason  string

@@ -84,7 +84,7 @@ func TestRun(t *testing.T) {
 		"PodPending":    {"A pod that does not run is another problem.", one().WithJobs(job(leave, 1, unscheduled)), leave, outcome{Keep: "leave-1", Need: reason.DrainCannotStart}},
 		"PodNeverRan":   {"Only such a pod meets the deadline.", one().WithJobs(job(leave, 1, pooltest.PastDeadline(0))), leave, outcome{Keep: "leave-1", Need: reason.DrainCannotStart}},
 		"JobGivenUp":    {"A try's name is not used again.", one(pooltest.Recorded(stored.Record{Failed: 4})), leave, outcome{Try: 5, Retry: true}},
-		"TwoForOneTry":  {"Of two passes' Jobs, the best counts.", one(pooltest.Cordoned).WithJobs(job(leave, 1, done), job(leave, 1, pooltest.Failed(0))), leave, outcome{Done: true, Keep: "leave-1"}},
+		"TwoForOneTry":  {"Of two passes' Jobs, the best counts, and both stay.", one(pooltest.Cordoned).WithJobs(job(leave, 1, done), job(leave, 1, pooltest.Failed(0))), leave, outcome{Done: true, Keep: "leave-1leave-1"}},
 		"AnotherEntrys": {"An operation counts only its own drain.", one(pooltest.Cordoned).WithJobs(job(cordon, 1, done, pooltest.Serving("other"))), cordon, outcome{Try: 2}},
 		"Opposed":       {"A drain waits for an uncordon under way.", one(pooltest.Cordoned).WithJobs(job(uncordon, 1)), leave, outcome{}},
 		"Crossed":       {"An uncordon landed in the midst of the drain.", one(pooltest.Cordoned).WithJobs(job(uncordon, 1, pooltest.Completed(5*time.Minute)), job(leave, 2, done)), leave, outcome{Try: 3}},
