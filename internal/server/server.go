@@ -20,6 +20,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/keepalive"
 	"google.golang.org/grpc/reflection"
 )
 
@@ -32,6 +33,12 @@ const (
 	// DefaultReceiveTimeout is half of what a reconcile may take. A caller opens
 	// its call before it encodes its request, which a busy one is slow to do.
 	DefaultReceiveTimeout = time.Minute
+	// DefaultPingInterval finds out a frozen caller within half a minute. Each of its
+	// calls would otherwise hold a turn for the whole of ReceiveTimeout.
+	DefaultPingInterval = 10 * time.Second
+	// DefaultConnectionAge is how soon a new replica gets calls: Crossplane looks for
+	// replicas only when a connection ends.
+	DefaultConnectionAge = 2 * time.Minute
 	// DefaultStopTimeout is inside the 30 seconds that a pod gets to stop.
 	DefaultStopTimeout = 25 * time.Second
 )
@@ -76,6 +83,13 @@ type Options struct {
 	// its turn.
 	ReceiveTimeout time.Duration
 
+	// PingInterval is how long a connection may be silent before it is pinged. It has
+	// twice as long to answer.
+	PingInterval time.Duration
+
+	// ConnectionAge is when a caller is asked to connect anew. Its calls finish first.
+	ConnectionAge time.Duration
+
 	// StopTimeout is how long calls have to finish when the server stops.
 	StopTimeout time.Duration
 }
@@ -87,6 +101,8 @@ func (o Options) withDefaults() Options {
 	o.MaxRequestBytes = cmp.Or(o.MaxRequestBytes, DefaultMaxRequestBytes)
 	o.MaxConcurrentCalls = cmp.Or(o.MaxConcurrentCalls, DefaultMaxConcurrentCalls)
 	o.ReceiveTimeout = cmp.Or(o.ReceiveTimeout, DefaultReceiveTimeout)
+	o.PingInterval = cmp.Or(o.PingInterval, DefaultPingInterval)
+	o.ConnectionAge = cmp.Or(o.ConnectionAge, DefaultConnectionAge)
 	o.StopTimeout = cmp.Or(o.StopTimeout, DefaultStopTimeout)
 	return o
 }
@@ -127,6 +143,7 @@ func Serve(ctx context.Context, listener net.Listener, fn fnv1.FunctionRunnerSer
 	calls := grpc.NewServer(
 		grpc.Creds(creds),
 		grpc.ConnectionTimeout(handshakeTimeout),
+		grpc.KeepaliveParams(keepalive.ServerParameters{Time: o.PingInterval, Timeout: 2 * o.PingInterval, MaxConnectionAge: o.ConnectionAge}),
 		grpc.ForceServerCodecV2(measuredCodec{metrics: metrics}),
 		grpc.MaxRecvMsgSize(o.MaxRequestBytes),
 		grpc.StaticStreamWindowSize(streamWindow),

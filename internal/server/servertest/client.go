@@ -37,12 +37,12 @@ type Client struct {
 
 // Dial returns a client that lasts as long as the test. With nil credentials
 // it uses no TLS.
-func Dial(t testing.TB, target string, creds credentials.TransportCredentials) Client {
+func Dial(t testing.TB, target string, creds credentials.TransportCredentials, options ...grpc.DialOption) Client {
 	t.Helper()
 	if creds == nil {
 		creds = insecure.NewCredentials()
 	}
-	conn, err := grpc.NewClient(target, grpc.WithTransportCredentials(creds), grpc.WithNoProxy())
+	conn, err := grpc.NewClient(target, append(options, grpc.WithTransportCredentials(creds), grpc.WithNoProxy())...)
 	if err != nil {
 		t.Fatal(err)
 	}
