@@ -21,11 +21,14 @@ data:
     -- The first row that matches decides.
     local rules = {
       {type = "Synced", status = "False", health = "Degraded"},
+      -- A claim stays Synced and Ready when its composite's pipeline fails. Only this shows it.
+      {type = "NeedsOperator", reason = "FatalError", health = "Degraded"},
       {type = "NeedsOperator", status = "True", health = "Degraded"},
       {type = "MachinesUpToDate", reason = "RolloutHalted", health = "Degraded"},
       {type = "MachinesUpToDate", reason = "RolloutBlocked", health = "Degraded"},
       {type = "OperationsComplete", reason = "OperationFailed", health = "Degraded"},
       {type = "OperationsComplete", reason = "OperationRefused", health = "Degraded"},
+      {type = "CapacityAvailable", status = "Unknown", health = "Progressing"},
       {type = "CapacityAvailable", reason = "AwaitingRoom", health = "Progressing"},
       {type = "CapacityAvailable", status = "False", health = "Degraded"},
       {type = "MachinesUpToDate", reason = "RollingOut", health = "Progressing"},

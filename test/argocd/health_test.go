@@ -71,6 +71,14 @@ func TestHealth(t *testing.T) {
 			"This condition is bad when True.",
 			settled(condition(v1beta1.ConditionNeedsOperator, "True", string(reason.DrainBlocked))), Health{"Degraded", "NeedsOperator: DrainBlocked"},
 		},
+		"BrokenClaim": {
+			"A claim is Synced and Ready although its composite's pipeline fails.",
+			settled(condition(v1beta1.ConditionNeedsOperator, "Unknown", "FatalError")), Health{"Degraded", "NeedsOperator: FatalError"},
+		},
+		"StandingStill": {
+			"A pool that cannot see its machines is not known to be healthy.",
+			settled(condition(v1beta1.ConditionCapacityAvailable, "Unknown", "AwaitingResources")), Health{"Progressing", "CapacityAvailable: AwaitingResources"},
+		},
 		"Short":            {"A shortage needs attention.", settled(capacity(report.ReasonLimitReached)), Health{"Degraded", "CapacityAvailable: LimitReached"}},
 		"AwaitingRoom":     {"Room comes by itself.", settled(capacity(report.ReasonAwaitingRoom)), Health{"Progressing", "CapacityAvailable: AwaitingRoom"}},
 		"RollingOut":       {"A rollout is progress.", settled(rollout(report.ReasonRollingOut)), Health{"Progressing", "MachinesUpToDate: RollingOut"}},
