@@ -33,9 +33,10 @@ cosi-client: ## Test the sandbox with COSI's own client and conformance suite.
 vet: ## Run go vet, on the end-to-end tests too.
 	go vet -tags e2e,scale ./...
 
-lint: ## Run golangci-lint.
+lint: ## Run golangci-lint, and actionlint on the workflow.
 	$(need) lint
 	golangci-lint run
+	actionlint .github/workflows/*.yml
 
 vulncheck: ## Run govulncheck, on the database at VULNDB if that is set.
 	$(need) govulncheck

@@ -9,7 +9,7 @@ crossplane_cli=v2.5.0
 # Crossplane needs a newer Go than the function does.
 crossplane_go=go1.27.3
 kubernetes=(kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd=3.4.16)
-lint=(golangci-lint=2.12.2 buf=1.66.0)
+lint=(golangci-lint=2.12.2 buf=1.66.0 actionlint=1.7.12)
 kube_state_metrics=v2.19.1
 govulncheck=v1.8.0
 
