@@ -1,6 +1,6 @@
 # Stand-ins for what Unbounded reports. Shapes and prices are illustrative.
-# Unbounded's Azure provider lists one on-demand offering for each class, and
-# often no price. Without prices, the mix with least to spare is bought.
+# The GPUs in them are too: Unbounded's Azure provider lists none, so on Azure
+# start from example/azure-gpu. Without prices, the mix with least to spare is bought.
 apiVersion: unbounded-cloud.io/v1alpha3
 kind: MachineOperationCredential
 metadata:
