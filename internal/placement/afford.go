@@ -24,10 +24,12 @@ func (p *Problem) affordable(plan []*Offer) (now, later []*Offer) {
 	// The old machines still count for the spread, so a gap that one has left comes first.
 	all := takeCensus(slices.Concat(p.Have, p.Going))
 	pool := p.Catalog.layout(all).tally(all)
+	have := takeCensus(p.Have)
+	staying := p.Catalog.layout(have).tally(have)
 	for later = slices.Clone(plan); len(now) < max(p.Room, 1); {
 		best, bestCrowd := -1, 0
 		for i, o := range later {
-			if !left.affords(o) {
+			if !left.affords(o) || staying.blockedOn(staying.place(o)) >= 0 {
 				continue
 			}
 			if crowd := pool.crowd(pool.place(o)); best < 0 || crowd < bestCrowd {
@@ -40,6 +42,7 @@ func (p *Problem) affordable(plan []*Offer) (now, later []*Offer) {
 		o := later[best]
 		now, later, left = append(now, o), slices.Delete(later, best, best+1), left.less(o.Price.Amount)
 		pool.add(pool.place(o))
+		staying.add(staying.place(o))
 	}
 	return now, later
 }

@@ -27,7 +27,10 @@ func occupy(e *Entry, m *machine.Machine, step machine.Step) {
 func (o *operator) recoverAssignment(m *machine.Machine) {
 	a := &m.Operation.Assignment
 	for _, j := range m.Tasks(stored.TaskDrain) {
-		undone := func(u *kube.Job) bool { return stored.TryOf(&u.Meta) > stored.TryOf(&j.Meta) && u.Complete() }
+		// A pass may also have made the Job again, after its uncordon.
+		undone := func(u *kube.Job) bool {
+			return stored.TryOf(&u.Meta) > stored.TryOf(&j.Meta) && u.Complete() && !u.FinishedAt().Before(j.Meta.CreationTimestamp)
+		}
 		if !o.Memory.Spent(&j.Meta) && !slices.ContainsFunc(m.Tasks(stored.TaskUncordon), undone) {
 			if id := stored.EntryOf(&j.Meta); a.Entry == "" || (a.Ending != 0 && a.Entry != id) {
 				*a = stored.Assignment{Entry: id}

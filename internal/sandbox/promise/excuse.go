@@ -23,7 +23,7 @@ type upsets struct {
 	timing time.Time
 	// unrecorded is a pass that lacked the pool's latest status, or wrote none.
 	unrecorded time.Time
-	// disputed is a pass that wrote over an operation's failure.
+	// disputed is a pass that wrote over an operation's end.
 	disputed time.Time
 	// blind is a pass that lacked the latest allocations.
 	blind time.Time

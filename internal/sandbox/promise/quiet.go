@@ -51,18 +51,24 @@ func (c *Checker) checkQuiet(v *view) {
 	c.chattered = len(results) > 0
 }
 
-// disputes reports whether a pass wrote over an operation's failure that it could not see.
+// disputes reports whether a pass wrote over the end of an operation's run that it could not see.
 func disputes(p *crossplane.Pass) bool {
-	failures := func(xr *structpb.Struct) (n int) {
+	count := func(xr *structpb.Struct) (completed, failed float64) {
 		for _, item := range tree.Items(xr, "status", "operations") {
-			if tree.Text(item.GetStructValue(), "phase") == "Failed" {
-				n++
+			if completed += item.GetStructValue().GetFields()["completed"].GetNumberValue(); tree.Text(item.GetStructValue(), "phase") == "Failed" {
+				failed++
 			}
 		}
-		return n
+		return completed, failed
 	}
 	return slices.ContainsFunc(p.Writes, func(w crossplane.Write) bool {
-		return w.Key == p.Composite.Key && w.Old != nil && w.New != nil && failures(w.Old.Body) > max(failures(p.Composite.Body), failures(w.New.Body))
+		if w.Key != p.Composite.Key || w.Old == nil || w.New == nil {
+			return false
+		}
+		completed, failed := count(w.Old.Body)
+		sawCompleted, sawFailed := count(p.Composite.Body)
+		saysCompleted, saysFailed := count(w.New.Body)
+		return completed > max(sawCompleted, saysCompleted) || failed > max(sawFailed, saysFailed)
 	})
 }
 

@@ -69,7 +69,7 @@ const (
 	waiveWriteFailure    Waiver = "refused-launch-after-failure"
 	waiveWritePhase      Waiver = "refused-launch-phase-changed"
 	waiveOverwritten     Waiver = "leaving-overwritten"
-	waiveDisputed        Waiver = "failure-disputed"
+	waiveDisputed        Waiver = "operation-disputed"
 	waiveUnseenUncordon  Waiver = "uncordon-unseen"
 )
 
