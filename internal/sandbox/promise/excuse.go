@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"google.golang.org/protobuf/types/known/structpb"
+
 	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/sandbox/api"
 	"github.com/function-machines/function-machines/internal/sandbox/crossplane"
@@ -23,16 +25,21 @@ type upsets struct {
 	timing time.Time
 	// unrecorded is a pass that lacked the pool's latest status, or wrote none.
 	unrecorded time.Time
-	// disputed is a pass that wrote over an operation's end.
-	disputed time.Time
+	// disputed is a pass that wrote over an operation's end, and listed one that wrote
+	// over its longer list of machines.
+	disputed, listed time.Time
+	// gated is a window opening or closing, and open how they stood at the last pass.
+	gated time.Time
+	open  bool
 	// blind is a pass that lacked the latest allocations.
 	blind time.Time
 	// failed is a launch failing, or a host being lost.
 	failed time.Time
 	// failing is such a machine still being there.
 	failing time.Time
-	// cordon is when each machine last had a cordon of someone else's.
-	cordon map[string]time.Time
+	// cordon is when each machine last had a cordon of someone else's, and uncordon
+	// when someone else last lifted any.
+	cordon, uncordon map[string]time.Time
 	// node is each machine's Node appearing, going, or changing its readiness, and
 	// phase each machine's last change of phase.
 	node, phase map[string]time.Time
@@ -65,7 +72,7 @@ func (c *Checker) excuse(v *view, w crossplane.Write) Waiver {
 	}
 	m := v.before.Machine(w.Key.Name)
 	switch {
-	case v.recent(c.upsets.edited):
+	case v.recent(c.upsets.edited) || (seen == nil && v.recent(c.upsets.gated)):
 		return waiveWriteEdit
 	case w.Key.Kind != kindAllocation || m == nil:
 		return ""
@@ -90,7 +97,7 @@ func (c *Checker) excuseRelease(v *view, m *fleet.Machine) Waiver {
 		return waiveWriteUnanswered
 	case c.upsets.overwritten[m.Name]:
 		return waiveOverwritten
-	case v.recent(m.Uncordoned) && !m.UncordonedByPool:
+	case v.recent(c.upsets.uncordon[m.Name]):
 		return waiveWriteNode
 	case c.upsets.witnessed[m.Name] && (v.drain.ForceAfter == "" || v.pass.Behind[kindJob] == 0):
 		return ""
@@ -110,7 +117,42 @@ func (c *Checker) excuseRelease(v *view, m *fleet.Machine) Waiver {
 	return ""
 }
 
+// An account is what a pool's status says of all its operations.
+type account struct{ machines, completed, failed float64 }
+
+func accountOf(xr *structpb.Struct) (a account) {
+	for _, item := range tree.Items(xr, "status", "operations") {
+		entry := item.GetStructValue()
+		number := func(field string) float64 { return entry.GetFields()[field].GetNumberValue() }
+		a.machines, a.completed = a.machines+number("pending")+number("running")+number("completed"), a.completed+number("completed")
+		if tree.Text(entry, "phase") == "Failed" {
+			a.failed++
+		}
+	}
+	return a
+}
+
+// noteDisputes looks for a status that says less than the one which it replaces unseen.
+func (u *upsets) noteDisputes(p *crossplane.Pass) {
+	for _, w := range p.Writes {
+		if w.Key != p.Composite.Key || w.Old == nil || w.New == nil {
+			continue
+		}
+		was, saw, says := accountOf(w.Old.Body), accountOf(p.Composite.Body), accountOf(w.New.Body)
+		if was.completed > max(saw.completed, says.completed) || was.failed > max(saw.failed, says.failed) {
+			u.disputed = p.At
+		}
+		if saw.machines > 0 && was.machines > max(saw.machines, says.machines) {
+			u.listed = p.At
+		}
+	}
+}
+
 func (u *upsets) notePass(c *Checker, v *view) {
+	u.noteDisputes(v.pass)
+	if open := v.open(v.now); open != u.open && len(v.disruption.Windows) > 0 {
+		u.gated, u.open = v.pass.At, open
+	}
 	if _, behind := v.pass.Behind[kindAllocation]; behind {
 		u.blind = v.pass.At
 	}
@@ -156,6 +198,9 @@ func (u *upsets) noteMachine(was, m *fleet.Machine, now time.Time) {
 	}
 	if !m.Erased.IsZero() {
 		u.erased[m.Name] = now
+	}
+	if !m.Uncordoned.IsZero() && !m.UncordonedByPool {
+		u.uncordon[m.Name] = m.Uncordoned
 	}
 	if was.CordonedByOthers() {
 		u.cordon[m.Name] = now

@@ -140,7 +140,7 @@ func (c *Checker) checkSpend(v *view, limit v1beta1.Money, launched, billed []*m
 func (c *Checker) checkSpread(v *view, launched, serving []*machine) {
 	// Whether a machine that is about to go still counts is the planner's choice.
 	unclear := slices.ContainsFunc(v.all, func(m *machine) bool {
-		return m.was != nil && m.Staying() && (m.seen == nil || !slices.Contains(serving, m) || v.outdated(m))
+		return !m.Erased.IsZero() || m.was != nil && m.Staying() && (m.seen == nil || !slices.Contains(serving, m) || v.outdated(m))
 	})
 	if unclear || !v.counts() {
 		return

@@ -55,6 +55,9 @@ func (c *Checker) checkRemovals(v *view) {
 		case c.cordoned(v, m) && (v.covers(staying, nil) || v.due(m) || (gate && v.trades())):
 			// It is down already, so to take it costs no budget.
 		case gate && v.tradesUp(m, inService):
+		case v.covers(slices.Concat(available, v.where(v.overwritten)), nil):
+			c.waive(waiveOverwritten)
+			c.upsets.overwritten[m.Name] = true
 		case !v.due(m) && (!gate || !v.trades()):
 			c.failf(NoOutage, "unprovoked", "%s began to leave (%s) and takes the pool below its size, with %d machines available; it is not due for replacement now", m.Name, m.Cause, len(available))
 		case !v.covers(inService, v.dip) && v.covers(slices.Concat(inService, v.where(v.overwritten)), v.dip):
@@ -271,6 +274,8 @@ func (c *Checker) checkStart(v *view, m *machine, id string) {
 	case !v.looksReady(m) || c.cordoned(v, m) || v.covers(available, down):
 	case v.covers(slices.Concat(available, v.where(v.overwritten)), down):
 		c.waive(waiveOverwritten)
+	case v.recent(c.upsets.listed) && v.recent(c.upsets.blind):
+		c.waive(waiveListed)
 	default:
 		c.failf(NoOutage, "concurrent", "%s was taken for an operation, which leaves %d machines available: more than maxConcurrent (%d) are down", m.Name, len(available), allowed)
 	}

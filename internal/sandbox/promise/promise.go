@@ -106,7 +106,8 @@ type Checker struct {
 // NewChecker returns a Checker for a pool that has no history.
 func NewChecker() *Checker {
 	return &Checker{
-		upsets:  upsets{cordon: map[string]time.Time{}, erased: map[string]time.Time{}, planned: map[string]time.Time{}, waited: map[string]bool{}, shown: map[string]span{}, node: map[string]time.Time{}, phase: map[string]time.Time{}, witnessed: map[string]bool{}, overwritten: map[string]bool{}},
+		upsets: upsets{cordon: map[string]time.Time{}, erased: map[string]time.Time{}, uncordon: map[string]time.Time{},
+			planned: map[string]time.Time{}, waited: map[string]bool{}, shown: map[string]span{}, node: map[string]time.Time{}, phase: map[string]time.Time{}, witnessed: map[string]bool{}, overwritten: map[string]bool{}},
 		foreign: map[string]bool{}, asked: map[string]bool{}, abandoned: map[types.UID]bool{},
 		sickness: map[types.UID]*sickness{}, entries: map[string]*entry{}, started: map[types.UID]bool{},
 		firstReady: map[types.UID]time.Time{}, proven: map[types.UID]bool{}, marked: map[types.UID]bool{}, operated: map[run]bool{},

@@ -23,9 +23,6 @@ const maxRestless = 30
 func (c *Checker) checkQuiet(v *view) {
 	p := v.pass
 	changed := p.Changed()
-	if disputes(p) {
-		c.upsets.disputed = p.At
-	}
 	// A pass that cannot yet see the last change only makes the same one again.
 	informed := !slices.ContainsFunc(slices.Collect(maps.Values(p.Behind)), func(behind time.Duration) bool { return behind >= p.At.Sub(c.lastRestless) })
 	if changed && informed && wantsChange(p) {
@@ -49,27 +46,6 @@ func (c *Checker) checkQuiet(v *view) {
 		c.failf(Quiet, "chatter", "a pool that writes nothing keeps emitting the event %q", results[0].GetMessage())
 	}
 	c.chattered = len(results) > 0
-}
-
-// disputes reports whether a pass wrote over the end of an operation's run that it could not see.
-func disputes(p *crossplane.Pass) bool {
-	count := func(xr *structpb.Struct) (completed, failed float64) {
-		for _, item := range tree.Items(xr, "status", "operations") {
-			if completed += item.GetStructValue().GetFields()["completed"].GetNumberValue(); tree.Text(item.GetStructValue(), "phase") == "Failed" {
-				failed++
-			}
-		}
-		return completed, failed
-	}
-	return slices.ContainsFunc(p.Writes, func(w crossplane.Write) bool {
-		if w.Key != p.Composite.Key || w.Old == nil || w.New == nil {
-			return false
-		}
-		completed, failed := count(w.Old.Body)
-		sawCompleted, sawFailed := count(p.Composite.Body)
-		saysCompleted, saysFailed := count(w.New.Body)
-		return completed > max(sawCompleted, saysCompleted) || failed > max(sawFailed, saysFailed)
-	})
 }
 
 // wantsChange reports whether a pass asked for something other than what it saw.

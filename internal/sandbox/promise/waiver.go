@@ -70,6 +70,7 @@ const (
 	waiveWritePhase      Waiver = "refused-launch-phase-changed"
 	waiveOverwritten     Waiver = "leaving-overwritten"
 	waiveDisputed        Waiver = "operation-disputed"
+	waiveListed          Waiver = "operation-lists-differ"
 	waiveUnseenUncordon  Waiver = "uncordon-unseen"
 )
 
