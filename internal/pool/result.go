@@ -1,10 +1,13 @@
 package pool
 
 import (
+	"slices"
+
 	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/kube"
 	"github.com/function-machines/function-machines/internal/pool/launch"
 	"github.com/function-machines/function-machines/internal/pool/machine"
+	"github.com/function-machines/function-machines/internal/pool/operate"
 	"github.com/function-machines/function-machines/internal/pool/report"
 	"github.com/function-machines/function-machines/internal/pool/stored"
 	"github.com/function-machines/function-machines/internal/pool/teardown"
@@ -87,8 +90,15 @@ func standStill(v *view.View, memory *stored.Recalled) Result {
 		}
 	}
 	var kept teardown.Steps
+	progress, news := operate.Witness(v, memory)
+	if len(news) > 0 {
+		next := memory.Memory
+		next.Operations = progress
+		r.Status.Memory = memory.Write(next)
+	}
 	for _, o := range v.Operations {
-		if keep(&o.Object.Meta, o.Referenced) && !teardown.SpentReboot(o.Object, v.Now) {
+		lapsed := memory.State == stored.Sound && teardown.Lapsed(o.Object, v.Now) && !slices.Contains(news, o.Object)
+		if keep(&o.Object.Meta, o.Referenced) && !lapsed {
 			kept.Operations = append(kept.Operations, o.Object)
 		}
 	}

@@ -100,9 +100,7 @@ func (o *operator) watchRun(e *Entry, m *machine.Machine) bool {
 	}
 	switch {
 	case op.Status.Phase == unbounded.PhaseComplete:
-		e.Pending.Remove(m.Seq)
-		e.Asked.Remove(m.Seq)
-		e.Recovering.Add(m.Seq)
+		complete(&e.Progress, m.Seq)
 	case op.Status.Phase == unbounded.PhaseFailed:
 		o.fail(e, m, attempt, cmp.Or(op.Status.Message, "the operation failed"))
 		// It stays for the user to read.
@@ -123,6 +121,31 @@ func (o *operator) watchRun(e *Entry, m *machine.Machine) bool {
 		o.Keep = append(o.Keep, &op.Meta)
 	}
 	return true
+}
+
+func complete(p *stored.Progress, seq int) {
+	p.Pending.Remove(seq)
+	p.Asked.Remove(seq)
+	p.Recovering.Add(seq)
+}
+
+// Witness is for a pass that stands still. It returns the entries' progress with the
+// runs that have completed, and those of them that memory did not know of.
+//
+// Stale view: every pass must drop such a run at the same moment, and so have noted it.
+func Witness(v *view.View, memory *stored.Recalled) (progress []stored.Progress, news []*unbounded.Operation) {
+	for _, p := range memory.Operations {
+		p = p.Clone()
+		for _, seen := range v.Operations {
+			o := seen.Object
+			if seq := stored.SeqOf(&o.Meta); o.Status.Phase == unbounded.PhaseComplete && stored.EntryOf(&o.Meta) == p.ID && p.Pending.Has(seq) {
+				complete(&p, seq)
+				news = append(news, o)
+			}
+		}
+		progress = append(progress, p)
+	}
+	return progress, news
 }
 
 func (o *operator) overtime(e *Entry, started stored.Stamp) bool {

@@ -35,10 +35,11 @@ const (
 	strayTimeout = 5 * time.Minute
 )
 
-// SpentReboot reports whether the operation is a repair's, and has been finished for
-// so long that another pass may have dropped it.
-func SpentReboot(o *unbounded.Operation, now time.Time) bool {
-	return stored.EntryOf(&o.Meta) == "" && o.Finished() && !now.Before(stored.StampOf(o.FinishedAt().Add(operationLinger)).Time())
+// Lapsed reports whether an operation that is of no more use has been finished for so
+// long that another pass may have dropped it. A failed entry's stays for the user to read.
+func Lapsed(o *unbounded.Operation, now time.Time) bool {
+	spent := o.Status.Phase == unbounded.PhaseComplete || (o.Finished() && stored.EntryOf(&o.Meta) == "")
+	return spent && !now.Before(stored.StampOf(o.FinishedAt().Add(operationLinger)).Time())
 }
 
 // sweep returns the Jobs and operations in view that stay desired.

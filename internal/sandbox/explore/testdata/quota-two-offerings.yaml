@@ -42,6 +42,3 @@ steps:
 - {editInput: {defaults: null}}
 - {edit: {disruption: {maxAge: null}}}
 - {settle: 12h}
-- {annotate: {phase: Held, with: abandon}}
-- {scale: 0}
-- {settle: 12h}
