@@ -56,6 +56,15 @@ func TestSpotIsNeverDearerThanOnDemand(t *testing.T) {
 			"That one of them costs less is not enough.",
 			situation{policy: fallback, classes: pair("0.26", cpus(4)), target: cores(8)}, fleet{"a-spot": 1},
 		},
+		"NeededInPart": {
+			"The last four CPUs cost less on demand than a second spot machine.",
+			situation{policy: fallback, classes: pair("0.26", cpus(4)), target: cores(12)}, fleet{"a-spot": 1, "a": 1},
+		},
+		"RoomElsewhere": {
+			"A spread with room to spare does not call for the dear zone.",
+			situation{policy: policy{Spot: fallback.Spot, Spread: relax(2)}, classes: one(offering("b", "0.10"), offering("a-spot", "0.50", spot)), target: replicas(2)},
+			fleet{"b": 2},
+		},
 		"LacksAResource": {
 			"No number of machines without GPUs stands in for one with them.",
 			situation{policy: fallback, classes: one(offering("a", "0.01"), offering("a-spot", "0.50", spot, has(gpu, "1"))), target: placement.Resources{"cpu": 8000, gpu: 1}},

@@ -38,15 +38,22 @@ func TestWhatIsRepeated(t *testing.T) {
 		}
 		v.Status.Memory = pooltest.JSON(stored.Memory{Version: 1, Next: 1, Discards: discards})
 	}
+	unnoted := func(v *view.View) {
+		v.Status.Memory = pooltest.JSON(stored.Memory{Version: 1, Next: 1, Operations: []stored.Progress{{ID: "kernel", Pending: stored.SeqSet{0}}}})
+	}
 	all := desired{[]string{"Released"}, []string{"leave-1"}, []string{"kernel-0"}, []string{"host-0 of 0"}}
 	cases := map[string]struct {
 		reason string
 		pool   pooltest.Pool
 		want   desired
 	}{
-		"OnceMore":     {"What is of no more use is desired once more.", spent(), all},
-		"Remade":       {"The release of an old host must not reach the new one of its name.", pooltest.Of(0, pooltest.All(released, successor)), desired{Allocations: []string{"Active"}}},
-		"StandsStill":  {"A pass that cannot judge deletes nothing.", spent().With(awaiting), all},
+		"OnceMore":    {"What is of no more use is desired once more.", spent(), all},
+		"Remade":      {"The release of an old host must not reach the new one of its name.", pooltest.Of(0, pooltest.All(released, successor)), desired{Allocations: []string{"Active"}}},
+		"StandsStill": {"A pass that cannot judge deletes nothing.", spent().With(awaiting).With(unnoted), all},
+		"Lapsed": {
+			"Except an operation that it knows to be long complete, which another pass may have dropped.",
+			spent().With(awaiting), desired{Allocations: all.Allocations, Jobs: all.Jobs, Nodes: all.Nodes},
+		},
 		"Unreferenced": {"Nor does it make again what may be deleted.", spent().With(awaiting).With(unreferenced), desired{}},
 		"Discarded":    {"Nor what an earlier pass has dropped.", spent().With(awaiting).With(discarded), desired{}},
 		"NoLeak": {

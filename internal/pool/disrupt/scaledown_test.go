@@ -23,6 +23,11 @@ func TestScaleDown(t *testing.T) {
 			reason: "A pool at its size gives nothing up.",
 			args:   pass{pool: poolOf(2, plain, plain)},
 		},
+		"OutdatedPastTheSurge": {
+			reason: "No rollout takes a pool past its size plus maxSurge, so that outdated machine is a scale-down's.",
+			args:   pass{pool: poolOf(1, pooltest.Old, pooltest.Old, pooltest.Old)},
+			want:   outcome{Planned: plans{1: "Outdated", 2: "ScaleDown"}},
+		},
 		"DearestGoes": {
 			reason: "Of ready machines, the dearest goes.",
 			args:   pass{pool: poolOf(1, pooltest.Costly, plain)},

@@ -47,6 +47,10 @@ func TestQuote(t *testing.T) {
 			"One machine is always launched at once.",
 			poolOf(2).with(established, capped("2")), want{1, fresh},
 		},
+		"DearOneWithdrawn": {
+			"Another pass may have bought an offering that only memory knows.",
+			tight.with(capped("7"), remembers(func(m *stored.Memory) { m.Dearest = 5 })), want{2, fresh},
+		},
 		"NewComposite": {"No pass has come before the first.", tight.with(func(v *view.View) { v.Created = now }), want{Launched: 4}},
 		"UnseenRequest": {
 			"A request that was never seen may have bought anything.",

@@ -195,6 +195,19 @@ func TestAnswer(t *testing.T) {
 	})
 }
 
+func TestExternalScaleDownUnderALagIsReconsidered(t *testing.T) {
+	leaving := func(size int64, cause reason.Cause, stand int) pooltest.Pool {
+		record := pooltest.Recorded(stored.Record{Joined: true, Leaving: pooltest.StampAgo(time.Minute), Stand: stand})
+		return pooltest.Of(size, pooltest.All(pooltest.Leaving(cause), record)).With(func(v *view.View) { v.Spec.DrainMode = v1beta1.DrainModeExternal })
+	}
+	table[machine.Phase]{
+		"Needed":    {"Other passes may never have decided it.", leaving(1, reason.ScaleDown, 60), machine.Ready},
+		"NotNeeded": {"They will come to, if the size stays.", leaving(0, reason.ScaleDown, 60), machine.Draining},
+		"NoLag":     {"A decision that every pass has seen is final.", leaving(1, reason.ScaleDown, 0), machine.Draining},
+		"Replaced":  {"A rollout's replacement shows all passes the same.", leaving(1, reason.Outdated, 60), machine.Draining},
+	}.run(t, func(m *machine.Machine, _ reason.Notes) machine.Phase { return m.Phase() })
+}
+
 func TestOffer(t *testing.T) {
 	bought := func(offering string) pooltest.Trait {
 		return func(a *unbounded.Allocation, _ *kube.Node) {
