@@ -42,7 +42,9 @@ func (o *oracle) wants() []want {
 	supply := o.where(o.supplies)
 	if !o.covers(supply, nil) {
 		why := o.basket(supply, o.where((*machine).Billed), o.waitingSpreads()).buy(o.market())
-		all = append(all, want{text: fmt.Sprintf("the pool is short of its size, with %d machines", len(supply)), waiver: why})
+		// A machine that is well again may never have been given up to do-not-repair.
+		mended := o.where(func(m *machine) bool { return o.supplies(m) || (m.IsReady() && !o.history.ailing(m)) })
+		all = append(all, want{text: fmt.Sprintf("the pool is short of its size, with %d machines", len(supply)), waiver: why, optional: o.covers(mended, nil)})
 	}
 	for _, m := range supply {
 		if m.IsReady() && o.stale(m) {
