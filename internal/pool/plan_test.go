@@ -102,7 +102,7 @@ func TestScaleDown(t *testing.T) {
 			pool:   pooltest.Of(1, pooltest.Flagged(v1beta1.AnnotationRemoveFirst), pooltest.Joining), want: steps{},
 		},
 		"ReadBack": {reason: "A plan that is read back is acted on.", pool: pooltest.Of(1, pooltest.Plain, pooltest.Planned(reason.ScaleDown)), want: steps{1: "drain"}},
-		"InDoubt": {
+		"Withdrawn": {
 			reason: "A plan that may have been acted on stays in place beside the one that is wanted now, and neither starts.",
 			pool:   pooltest.Of(2, pooltest.Planned(reason.ScaleDown), pooltest.Costly, pooltest.Plain), want: steps{0: taken, 1: taken},
 		},

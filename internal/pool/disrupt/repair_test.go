@@ -275,7 +275,7 @@ func TestOutages(t *testing.T) {
 	inB, spot := bought("b-large 1"), bought("a-large-spot 0.3")
 	suspect := record(func(r *stored.Record) { r.Suspect = true })
 	quiet, lost := silent(overdue), all(silent(time.Hour), suspect)
-	zoneA := []disrupt.Outage{{Zone: disrupt.Zone{Name: "a"}, Until: now.Add(50 * time.Minute)}}
+	zoneA := []disrupt.Outage{{Zone: disrupt.Zone{Name: "a", Site: "west"}, Until: now.Add(50 * time.Minute)}}
 	zoneLost := reason.Detail{Kind: reason.ZoneLost, Subject: "a"}
 	both := repair{Planned: plans{0: "Repair", 1: "Repair"}, Why: details{0: unheard, 1: unheard}}
 	repairCases{
@@ -294,7 +294,7 @@ func TestOutages(t *testing.T) {
 		"OneAfterAnother": {
 			reason: "The hour runs from when the last fell silent, however far apart they did.",
 			pool:   poolOf(2, quiet, silent(overdue+6*time.Minute)),
-			want:   repair{Suspect: []int{0, 1}, Outages: []disrupt.Outage{{Zone: disrupt.Zone{Name: "a"}, Until: pooltest.Ago(overdue).Add(time.Hour)}}},
+			want:   repair{Suspect: []int{0, 1}, Outages: []disrupt.Outage{{Zone: disrupt.Zone{Name: "a", Site: "west"}, Until: pooltest.Ago(overdue).Add(time.Hour)}}},
 		},
 		"SpotAlone": {
 			reason: "Spot hosts that fall silent alone were evicted, and no brake slows their replacement.",

@@ -132,7 +132,7 @@ func TestLaunchIsRecorded(t *testing.T) {
 	}
 	check(t, "The name is used up.", 1, o.Next)
 	check(t, "Memory holds the launch.", stored.Launch{Choice: o.Launches[0].Choice, At: ago(0)}, o.Launches[0])
-	check(t, "Memory alone gives the allocation that is asked for.", o.Machines[0].Object, o.Allocation(o.Launches[0], pooltest.ID, poolOf(1).view().Consumer))
+	check(t, "Memory alone gives the allocation that is asked for.", o.Machines[0].Object, o.Allocation(o.Launches[0], pooltest.ID, poolOf(1).View().Consumer))
 	check(t, "The launch is told, and looked at again soon.", reason.Notes{
 		Events: []reason.Event{{Kind: reason.MachineLaunching, Machine: pooltest.ID + "-0", Detail: reason.Detail{Kind: reason.ClassOffering, Subject: "general", Value: "cheap"}}},
 		Wake:   now.Add(time.Second),
@@ -154,7 +154,7 @@ func TestSwaps(t *testing.T) {
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
-			cheap := tc.pool.view().Surveyed().Catalog.Lookup(key("cheap"))
+			cheap := tc.pool.View().Surveyed().Catalog.Lookup(key("cheap"))
 			var got []int
 			for _, m := range tc.pool.buy(t, disrupt.Grants{Swaps: []disrupt.Swap{
 				{Of: stored.Swap{Seq: 0, Cause: reason.Consolidation}, With: cheap}, {Of: stored.Swap{Seq: 1, Cause: reason.Consolidation}, With: cheap},
