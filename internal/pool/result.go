@@ -97,7 +97,7 @@ func standStill(v *view.View, memory *stored.Recalled) Result {
 		r.Status.Memory = memory.Write(next)
 	}
 	for _, o := range v.Operations {
-		lapsed := memory.State == stored.Sound && teardown.Lapsed(o.Object, v.Now) && !slices.Contains(news, o.Object)
+		lapsed := memory.State == stored.Sound && teardown.Lapsed(o.Object, v.Now) && !slices.Contains(news, o.Object) && !unrecorded(v, o.Object)
 		if keep(&o.Object.Meta, o.Referenced) && !lapsed {
 			kept.Operations = append(kept.Operations, o.Object)
 		}
@@ -114,4 +114,16 @@ func standStill(v *view.View, memory *stored.Recalled) Result {
 	}
 	r.repeat(v.ID, kept)
 	return r
+}
+
+// unrecorded reports whether the operation is a reboot whose end its machine's record lacks.
+func unrecorded(v *view.View, o *unbounded.Operation) bool {
+	return stored.EntryOf(&o.Meta) == "" && slices.ContainsFunc(v.Allocations, func(a view.Seen[unbounded.Allocation]) bool {
+		if stored.AllocationSeq(v.ID, a.Object.Meta.Name) != stored.SeqOf(&o.Meta) {
+			return false
+		}
+		marks, try := stored.ReadMarks(a.Object, v.Now), stored.TryOf(&o.Meta)
+		reboot := marks.Record.Reboot
+		return marks.Leaving == "" && (reboot.Try < try || (reboot.Try == try && reboot.Done == 0))
+	})
 }
