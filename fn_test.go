@@ -48,6 +48,10 @@ func resourceOf(json string) *fnv1.Resource {
 	return &fnv1.Resource{Resource: structOf(json)}
 }
 
+func ready(json string) *fnv1.Resource {
+	return &fnv1.Resource{Resource: structOf(json), Ready: fnv1.Ready_READY_TRUE}
+}
+
 func unready(json string) *fnv1.Resource {
 	return &fnv1.Resource{Resource: structOf(json), Ready: fnv1.Ready_READY_FALSE}
 }
@@ -68,7 +72,7 @@ func condition(conditionType string, status fnv1.Status, reason, message string)
 
 func allUnknown(reason, message string) []*fnv1.Condition {
 	var cs []*fnv1.Condition
-	for _, t := range []string{"CapacityAvailable", "MachinesUpToDate", "MachinesHealthy", "OperationsComplete", "NeedsOperator"} {
+	for _, t := range []string{"CapacityAvailable", "MachinesUpToDate", "MachinesHealthy", "OperationsComplete", "NeedsOperator", "Settled"} {
 		cs = append(cs, condition(t, fnv1.Status_STATUS_CONDITION_UNKNOWN, reason, message))
 	}
 	return cs
@@ -83,9 +87,11 @@ func TestRunFunction(t *testing.T) {
 	const (
 		unbounded = "unbounded-cloud.io/v1alpha3"
 		ours      = " with " + poolLabel + "=" + poolID
+		named     = "every MachineAllocation with " + poolLabel + "-name=batch"
+		composed  = "every MachineAllocation with crossplane.io/composite=batch"
 		refusal   = "cannot read the pool, so nothing changes: spec.replicas: Required value: a number of machines, unless capacity is given"
-		awaited   = "waiting for Crossplane to look up MachineClass general, every Job" + ours + ", every MachineAllocation" + ours +
-			", every MachineOperation" + ours + ", every MachineOperationCredential, every Node" + ours
+		awaited   = "waiting for Crossplane to look up MachineClass general, every Job" + ours + ", " + composed + ", " + named +
+			", every MachineAllocation" + ours + ", every MachineOperation" + ours + ", every MachineOperationCredential, every Node" + ours
 	)
 	byLabels := func(apiVersion, kind string, labels map[string]string) *fnv1.ResourceSelector {
 		return &fnv1.ResourceSelector{ApiVersion: apiVersion, Kind: kind, Match: &fnv1.ResourceSelector_MatchLabels{MatchLabels: &fnv1.MatchLabels{Labels: labels}}}
@@ -96,6 +102,8 @@ func TestRunFunction(t *testing.T) {
 		"every MachineOperationCredential": byLabels(unbounded, "MachineOperationCredential", nil),
 		"every MachineAllocation" + ours:   byLabels(unbounded, "MachineAllocation", labels),
 		"every MachineOperation" + ours:    byLabels(unbounded, "MachineOperation", labels),
+		named:                              byLabels(unbounded, "MachineAllocation", map[string]string{poolLabel + "-name": "batch"}),
+		composed:                           byLabels(unbounded, "MachineAllocation", map[string]string{"crossplane.io/composite": "batch"}),
 		"every Job" + ours:                 byLabels("batch/v1", "Job", labels),
 		"every Node" + ours:                byLabels("v1", "Node", labels),
 	}}
@@ -153,12 +161,12 @@ func TestRunFunction(t *testing.T) {
 						"hourlyCost": {"amount": "0.384", "currency": "USD"},
 						"machines": [{"name": "` + poolID + `-0", "phase": "Launching", "reason": "Requested"}]
 					}}`),
-					Resources: map[string]*fnv1.Resource{poolID + "-0": unready(`{
+					Resources: map[string]*fnv1.Resource{poolID + "-0": ready(`{
 						"apiVersion": "unbounded-cloud.io/v1alpha3", "kind": "MachineAllocation",
 						"metadata": {
 							"name": "` + poolID + `-0",
 							"labels": {
-								"` + poolLabel + `": "` + poolID + `",
+								"` + poolLabel + `": "` + poolID + `", "` + poolLabel + `-name": "batch",
 								"machines.fn.crossplane.io/machine": "0", "machines.fn.crossplane.io/deletion-policy": "Protect"
 							},
 							"annotations": {"machines.fn.crossplane.io/offering": "d8", "machines.fn.crossplane.io/price": "0.384 USD"}
@@ -184,6 +192,7 @@ func TestRunFunction(t *testing.T) {
 					condition("MachinesHealthy", yes, "Healthy", ""),
 					condition("OperationsComplete", yes, "NoneOutstanding", ""),
 					condition("NeedsOperator", no, "NothingToDo", ""),
+					condition("Settled", no, "Unsettled", "machines are missing or not ready"),
 				},
 			},
 		},

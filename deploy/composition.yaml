@@ -15,3 +15,5 @@ spec:
     input:
       apiVersion: machines.fn.crossplane.io/v1beta1
       kind: Input
+      drainJob:
+        priorityClassName: function-machines-drain

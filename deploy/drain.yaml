@@ -6,6 +6,14 @@ metadata:
   labels:
     pod-security.kubernetes.io/enforce: restricted
 ---
+# The pods that a drain evicts must not displace it, nor may it displace any.
+apiVersion: scheduling.k8s.io/v1
+kind: PriorityClass
+metadata:
+  name: function-machines-drain
+value: 1000000
+preemptionPolicy: Never
+---
 apiVersion: v1
 kind: ServiceAccount
 metadata:

@@ -118,6 +118,15 @@ spec:
                         maxLength: 32
                         pattern: ^(0|([0-9]+(\.[0-9]+)?(ms|s|m|h))+)$
                         type: string
+                      maxConcurrent:
+                        description: |-
+                          MaxConcurrent is how many Nodes are drained at once, blocked ones included.
+                          More than 100 counts as 100. Absent: a fifth of the pool's machines when the
+                          first of these drains began, from 20 to 100, and a drain that has run for
+                          three minutes makes way for another.
+                        format: int32
+                        minimum: 1
+                        type: integer
                       mode:
                         description: |-
                           Mode is Job (the default: a Job runs kubectl drain), External (something
@@ -658,6 +667,13 @@ spec:
                   NextWindow is when disruption may next start, in RFC 3339, while work
                   waits for a window.
                 type: string
+              observedGeneration:
+                default: 0
+                description: |-
+                  ObservedGeneration is the metadata.generation that the function's conditions
+                  are about. Crossplane raises that whenever the pool's objects change.
+                format: int64
+                type: integer
               operations:
                 description: Operations gives the progress of each entry of spec.operations.
                 items:

@@ -26,6 +26,7 @@ type providerCmd struct {
 	Classes    string        `placeholder:"FILE" help:"Create these classes: one YAML document each, written as in a scenario."`
 	Latency    time.Duration `default:"5s" help:"How long a launch, join, reboot or release takes, unless its class says."`
 	Kubectl    string        `default:"kubectl" placeholder:"PATH" help:"The kubectl that runs drain Jobs."`
+	Pods       bool          `help:"Leave Jobs to the cluster's own controller and scheduler, and run their pods."`
 }
 
 // Validate is called by kong.
@@ -71,10 +72,10 @@ func (c *providerCmd) Run(ctx context.Context, s *streams) error {
 	}
 	interruptible()
 
-	go runner.KeepPods(ctx, cluster)
+	go runner.KeepPods(ctx, cluster, c.Pods)
 	fmt.Fprintf(s.Out, "Serving provider %s on %s\n", terminal.Line(c.Name), terminal.Line(config.Host))
 	return infra.Serve(ctx, cluster, infra.Options{
-		Provider: c.Name, Latency: cloud.Uniform(c.Latency), Runner: runner, Log: slog.New(slog.NewTextHandler(s.Err, nil)),
+		Provider: c.Name, Latency: cloud.Uniform(c.Latency), Runner: runner, ClusterRunsJobs: c.Pods, Log: slog.New(slog.NewTextHandler(s.Err, nil)),
 	})
 }
 

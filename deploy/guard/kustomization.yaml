@@ -8,5 +8,7 @@ kind: Kustomization
 resources:
 - pools.yaml
 - definitions.yaml
+- parents.yaml
+- allocations.yaml
 commonAnnotations:
   argocd.argoproj.io/sync-options: Prune=false,Delete=false

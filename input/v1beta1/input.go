@@ -79,6 +79,11 @@ type DrainJob struct {
 	// +optional
 	ServiceAccountName string `json:"serviceAccountName,omitempty"`
 
+	// PriorityClassName is that of the Jobs' pods. deploy/ names one that never
+	// preempts. Absent: the cluster's default.
+	// +optional
+	PriorityClassName string `json:"priorityClassName,omitempty"`
+
 	// Tolerations of the Jobs' pods.
 	// +optional
 	Tolerations []Toleration `json:"tolerations,omitempty"`
@@ -92,7 +97,8 @@ type DrainJob struct {
 	ImagePullSecrets []LocalObjectReference `json:"imagePullSecrets,omitempty"`
 
 	// ExtraArgs are further flags for kubectl drain, each as one string, such
-	// as --force or --grace-period=60.
+	// as --force or --grace-period=60. No drain starts with a connection flag,
+	// such as --request-timeout: kubectl would no longer find its cluster.
 	// +optional
 	ExtraArgs []string `json:"extraArgs,omitempty"`
 }

@@ -19,7 +19,8 @@ const (
 	AnnotationRemoveFirst = Group + "/remove-first"
 	// AnnotationDrained, on an allocation, ends an External drain.
 	AnnotationDrained = Group + "/drained"
-	// AnnotationAbandon, on a held allocation, makes the pool forget it.
+	// AnnotationAbandon, on an allocation that is held or cannot be released, makes
+	// the pool forget it.
 	AnnotationAbandon = Group + "/abandon"
 )
 
@@ -47,6 +48,9 @@ const (
 	AnnotationOperation = Group + "/operation"
 	// AnnotationAttempt, on a MachineOperation, is that entry's attempt.
 	AnnotationAttempt = Group + "/attempt"
+	// AnnotationNeeded is "true" on a MachineOperation whose outcome the pool has yet to
+	// record. The guard keeps Crossplane from deleting it.
+	AnnotationNeeded = Group + "/needed"
 	// AnnotationTask, on a Job, is leave, drain, empty or uncordon.
 	AnnotationTask = Group + "/task"
 	// AnnotationTry numbers a machine's Jobs, its repairs, or its operations
@@ -58,6 +62,9 @@ const (
 const (
 	// LabelPool identifies the pool of an allocation, operation, Job or Node.
 	LabelPool = Group + "/pool"
+	// LabelPoolName, on an allocation, is the bare name of its pool, by which a
+	// later pool of that name finds it.
+	LabelPoolName = Group + "/pool-name"
 	// LabelMachine is the sequence number of its machine within the pool.
 	LabelMachine = Group + "/machine"
 	// LabelDeletionPolicy, on an allocation, is the pool's deletion policy.
@@ -82,9 +89,10 @@ const (
 	ConditionMachinesHealthy    = "MachinesHealthy"
 	ConditionOperationsComplete = "OperationsComplete"
 	ConditionNeedsOperator      = "NeedsOperator"
+	ConditionSettled            = "Settled"
 )
 
 // ConditionTypes lists those conditions, in the order in which they are returned.
 func ConditionTypes() []string {
-	return []string{ConditionCapacityAvailable, ConditionMachinesUpToDate, ConditionMachinesHealthy, ConditionOperationsComplete, ConditionNeedsOperator}
+	return []string{ConditionCapacityAvailable, ConditionMachinesUpToDate, ConditionMachinesHealthy, ConditionOperationsComplete, ConditionNeedsOperator, ConditionSettled}
 }

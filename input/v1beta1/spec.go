@@ -275,6 +275,14 @@ type Drain struct {
 	// remain. Absent: wait.
 	// +optional
 	ForceAfter Duration `json:"forceAfter,omitempty"`
+
+	// MaxConcurrent is how many Nodes are drained at once, blocked ones included.
+	// More than 100 counts as 100. Absent: a fifth of the pool's machines when the
+	// first of these drains began, from 20 to 100, and a drain that has run for
+	// three minutes makes way for another.
+	// +optional
+	// +kubebuilder:validation:Minimum=1
+	MaxConcurrent *int32 `json:"maxConcurrent,omitempty"`
 }
 
 // A DrainMode says who empties a Node.

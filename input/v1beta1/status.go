@@ -2,6 +2,12 @@ package v1beta1
 
 // MachinePoolStatus is what the function reports about a pool.
 type MachinePoolStatus struct {
+	// ObservedGeneration is the metadata.generation that the function's conditions
+	// are about. Crossplane raises that whenever the pool's objects change.
+	// +optional
+	// +kubebuilder:default=0
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+
 	// Replicas is the number of machines that are launching or running.
 	// +optional
 	Replicas int32 `json:"replicas"`

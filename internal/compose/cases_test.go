@@ -124,7 +124,7 @@ apiVersion: unbounded-cloud.io/v1alpha3
 kind: MachineAllocation
 metadata:
   name: %s
-  labels: {machines.fn.crossplane.io/pool: %s, machines.fn.crossplane.io/machine: "0", machines.fn.crossplane.io/deletion-policy: Protect}`,
+  labels: {machines.fn.crossplane.io/pool: %s, machines.fn.crossplane.io/pool-name: batch, machines.fn.crossplane.io/machine: "0", machines.fn.crossplane.io/deletion-policy: Protect}`,
 			nameOf(a), tree.Text(a, "metadata", "labels", v1beta1.LabelPool)))
 		want = tree.With(want, tree.Get(a, "spec"), "spec")
 		for _, ours := range []string{v1beta1.AnnotationOffering, v1beta1.AnnotationPrice, v1beta1.AnnotationRecord, v1beta1.AnnotationLeaving} {

@@ -27,7 +27,12 @@ func Run(req *fnv1.RunFunctionRequest, now time.Time) *fnv1.RunFunctionResponse 
 		return refuse(req, errs)
 	}
 	v, needs := r.observe(req)
-	rsp := respond(req, r.statusPath, pool.Plan(v))
+	var rsp *fnv1.RunFunctionResponse
+	if missing := r.unrestored(v); len(missing) > 0 {
+		rsp = awaitRestore(req, missing)
+	} else {
+		rsp = respond(req, r.statusPath, pool.Plan(v))
+	}
 	rsp.Requirements = needs.requirements(req)
 	return rsp
 }

@@ -19,6 +19,9 @@ import (
 	"github.com/function-machines/function-machines/internal/unbounded"
 )
 
+// labelComposite is Crossplane's, and names the outermost composite of an object.
+const labelComposite = "crossplane.io/composite"
+
 // observe gathers all that the planner may know, and what must be required for
 // that. The latter depends on no answer, so it is the same in every call of one
 // reconcile.
@@ -35,6 +38,7 @@ func (r *reading) observe(req *fnv1.RunFunctionRequest) (*view.View, needs) {
 		Ready:       xr.Status.Conditions.IsTrue("Ready"),
 		Interrupted: xr.Status.Conditions.Get("Synced").Status == unbounded.False,
 	}
+	v.Settled, v.GenerationKept = xr.Status.Conditions.IsTrue(v1beta1.ConditionSettled), r.generationKept
 	if c := xr.Status.Conditions.Get(v1beta1.ConditionMachinesUpToDate); c.Status != "" && c.Status != unbounded.Unknown {
 		v.Reported = true
 	}
@@ -49,11 +53,19 @@ func (r *reading) observe(req *fnv1.RunFunctionRequest) (*view.View, needs) {
 	found, awaited := n.answers(req)
 	v.Awaited = awaited
 
+	var others []*structpb.Struct
 	for _, k := range []kind{kindAllocation, kindOperation, kindJob} {
 		found[k] = slices.DeleteFunc(found[k], func(s *structpb.Struct) bool {
 			owner := controllerOf(s)
-			return composedAs(s, v.ID) == "" || (owner != "" && owner != xr.Meta.UID)
+			another := composedAs(s, v.ID) == "" || (owner != "" && owner != xr.Meta.UID)
+			if another && k == kindAllocation && labelOf(s, v1beta1.LabelPool) != "" {
+				others = append(others, s)
+			}
+			return another
 		})
+	}
+	if len(referenced[kindAllocation])+len(found[kindAllocation]) == 0 {
+		v.Namesakes = objects(merge[unbounded.Allocation](nil, others, r.now))
 	}
 	// Anyone who may create a Job in some namespace can give it the pool's labels,
 	// and a drain Job is taken as proof that its machine is to leave.
@@ -70,6 +82,22 @@ func (r *reading) observe(req *fnv1.RunFunctionRequest) (*view.View, needs) {
 	hideUnlisted(v.Operations, func(o *unbounded.Operation) { o.Status = unbounded.OperationStatus{} })
 	hideUnlisted(v.Jobs, func(j *kube.Job) { j.Status = kube.JobStatus{} })
 	return v, n
+}
+
+// unrestored returns the allocations that a composite from a backup refers to, while none
+// of them has been restored.
+func (r *reading) unrestored(v *view.View) (missing []string) {
+	if r.status.Selector != "" || len(v.Awaited)+len(v.Allocations)+len(v.Namesakes) > 0 || r.composite.Meta.CreationTimestamp.IsZero() {
+		return nil
+	}
+	stem := v.ID[:strings.LastIndex(v.ID, "-")+1]
+	for _, ref := range r.references {
+		name := ref.GetStructValue().GetFields()["name"].GetStringValue()
+		if kindOf(ref.GetStructValue()) == kindAllocation && strings.HasPrefix(name, stem) && stored.AllocationSeq(v.ID, name) < 0 {
+			missing = append(missing, name)
+		}
+	}
+	return missing
 }
 
 // hideUnlisted clears the status of objects that no cache holds yet. Crossplane
@@ -133,6 +161,14 @@ func require(v *view.View, allocations []*structpb.Struct) needs {
 	n.byLabels(kindCredential, nil)
 	for _, k := range []kind{kindAllocation, kindOperation, kindJob, kindNode} {
 		n.byLabels(k, map[string]string{v1beta1.LabelPool: v.ID})
+	}
+
+	if len(allocations) == 0 {
+		// Only then, since the pool's own would be sent once more for each. Crossplane's
+		// label finds those of a release that did not set ours.
+		for _, key := range []string{v1beta1.LabelPoolName, labelComposite} {
+			n.byLabels(kindAllocation, map[string]string{key: stored.NameLabel(v.Consumer.Name)})
+		}
 	}
 
 	classes := v.Spec.Policy.Classes

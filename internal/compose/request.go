@@ -1,6 +1,7 @@
 package compose
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -30,6 +31,10 @@ type reading struct {
 	spec       *view.Spec
 	status     v1beta1.MachinePoolStatus
 	statusPath []string
+	// generationKept is set if the status may have the field observedGeneration.
+	generationKept bool
+	// references are the composite's resourceRefs.
+	references []*structpb.Value
 }
 
 // composite is the part of a composite that is the same for every XRD.
@@ -57,7 +62,13 @@ func read(req *fnv1.RunFunctionRequest, now time.Time) (*reading, field.ErrorLis
 	in, errs := request.ReadInput(req.GetInput())
 	errs = slices.Concat(errs, r.checkComposite(req), r.readClock(req.GetContext()))
 	r.statusPath = in.StatusPath
-	_ = structs.Decode(lookup(xr, in.StatusPath).GetStructValue(), &r.status)
+	status := lookup(xr, in.StatusPath).GetStructValue()
+	_ = structs.Decode(status, &r.status)
+	// An API server refuses the whole status for one field that the XRD lacks, and no condition
+	// says so. An XRD shows by a default that it has this one, which an earlier release's did not.
+	unstored := lookup(xr, []string{"metadata", "managedFields"}) == nil
+	r.generationKept = status.GetFields()["observedGeneration"] != nil || (unstored && r.composite.group() == v1beta1.Group)
+	r.references = cmp.Or(lookup(xr, []string{"spec", "crossplane", "resourceRefs"}), lookup(xr, []string{"spec", "resourceRefs"})).GetListValue().GetValues()
 
 	var specErrs field.ErrorList
 	switch {

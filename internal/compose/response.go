@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/function-machines/function-machines/internal/pool"
+	"github.com/function-machines/function-machines/internal/pool/reason"
 	"github.com/function-machines/function-machines/internal/pool/report"
 	"github.com/function-machines/function-machines/internal/pool/stored"
 	"github.com/function-machines/function-machines/internal/structs"
@@ -55,15 +56,19 @@ func refuse(req *fnv1.RunFunctionRequest, errs field.ErrorList) *fnv1.RunFunctio
 	return rsp
 }
 
+// awaitRestore ends the reconcile too. Any other answer would have Crossplane replace the
+// references, which are all that tells of the hosts.
+func awaitRestore(req *fnv1.RunFunctionRequest, allocations []string) *fnv1.RunFunctionResponse {
+	rsp, why, message := passOn(req, defaultTTL, 0), string(reason.Restored), report.AwaitedRestore(allocations)
+	rsp.Results, rsp.Conditions = []*fnv1.Result{result(fnv1.Severity_SEVERITY_FATAL, why, message)}, conditions(report.Halted(why, message))
+	return rsp
+}
+
 func respond(req *fnv1.RunFunctionRequest, statusPath []string, plan pool.Result) *fnv1.RunFunctionResponse {
 	rsp := passOn(req, plan.TTL, len(plan.Allocations)+len(plan.Operations)+len(plan.Jobs)+len(plan.Nodes))
 	resources := rsp.GetDesired().GetResources()
 	for i := range plan.Allocations {
-		a := &plan.Allocations[i]
-		resources[a.Meta.Name] = composed(kindAllocation, &a.Allocation)
-		if a.Awaited {
-			resources[a.Meta.Name].Ready = fnv1.Ready_READY_FALSE
-		}
+		resources[plan.Allocations[i].Meta.Name] = composed(kindAllocation, &plan.Allocations[i])
 	}
 	for i := range plan.Operations {
 		resources[plan.Operations[i].Meta.Name] = composed(kindOperation, &plan.Operations[i])
@@ -98,8 +103,8 @@ func respond(req *fnv1.RunFunctionRequest, statusPath []string, plan pool.Result
 	return rsp
 }
 
-// composed marks the object ready, since any that is not makes the composite
-// unready.
+// composed marks the object ready. For each that is not, Crossplane would send an event
+// in every pass, and those use up the composite's budget of events.
 func composed(k kind, object any) *fnv1.Resource {
 	s := structs.Encode(object)
 	s.Fields["apiVersion"], s.Fields["kind"] = structpb.NewStringValue(k.apiVersion), structpb.NewStringValue(k.name)

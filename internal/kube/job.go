@@ -13,10 +13,18 @@ const (
 	KindJob       = "Job"
 )
 
-// The conditions that end a Job.
+// The conditions that end a Job. FailureTarget comes first, and Failed only once
+// every pod is known to have stopped.
 const (
-	ConditionComplete = "Complete"
-	ConditionFailed   = "Failed"
+	ConditionComplete      = "Complete"
+	ConditionFailureTarget = "FailureTarget"
+	ConditionFailed        = "Failed"
+)
+
+// Reasons for which a Job fails.
+const (
+	ReasonDeadline = "DeadlineExceeded"
+	ReasonPolicy   = "PodFailurePolicy"
 )
 
 // A Job is a Kubernetes Job.
@@ -28,9 +36,28 @@ type Job struct {
 
 // JobSpec holds the fields of a Job's spec that the function sets.
 type JobSpec struct {
-	BackoffLimit          *int32      `json:"backoffLimit,omitempty"`
-	ActiveDeadlineSeconds int64       `json:"activeDeadlineSeconds,omitempty"`
-	Template              PodTemplate `json:"template"`
+	BackoffLimit          *int32        `json:"backoffLimit,omitempty"`
+	ActiveDeadlineSeconds int64         `json:"activeDeadlineSeconds,omitempty"`
+	PodFailurePolicy      FailurePolicy `json:"podFailurePolicy,omitzero"`
+	Template              PodTemplate   `json:"template"`
+}
+
+// A FailurePolicy gives some failures of a pod a reason of their own.
+type FailurePolicy struct {
+	Rules []FailureRule `json:"rules,omitempty"`
+}
+
+// A FailureRule says what follows from a container's exit.
+type FailureRule struct {
+	Action      string    `json:"action"`
+	OnExitCodes ExitCodes `json:"onExitCodes"`
+}
+
+// ExitCodes match the exit of one container.
+type ExitCodes struct {
+	ContainerName string  `json:"containerName"`
+	Operator      string  `json:"operator"`
+	Values        []int32 `json:"values"`
 }
 
 // A PodTemplate is immutable once its Job exists.
@@ -42,6 +69,7 @@ type PodTemplate struct {
 type PodSpec struct {
 	RestartPolicy      string                         `json:"restartPolicy,omitempty"`
 	ServiceAccountName string                         `json:"serviceAccountName,omitempty"`
+	PriorityClassName  string                         `json:"priorityClassName,omitempty"`
 	ImagePullSecrets   []v1beta1.LocalObjectReference `json:"imagePullSecrets,omitempty"`
 	NodeSelector       map[string]string              `json:"nodeSelector,omitempty"`
 	Tolerations        []v1beta1.Toleration           `json:"tolerations,omitempty"`
@@ -92,7 +120,8 @@ type Container struct {
 	SecurityContext ContainerSecurity `json:"securityContext,omitzero"`
 }
 
-// Resources are what a container requests.
+// Resources are what a container requests. Only the Jobs of an earlier release have
+// any, and must be repeated with them.
 type Resources struct {
 	Requests unbounded.Quantities `json:"requests,omitempty"`
 }
@@ -111,27 +140,30 @@ type Capabilities struct {
 
 // JobStatus is how far a Job has come.
 type JobStatus struct {
-	Ready      int32                `json:"ready,omitempty"`
-	Conditions unbounded.Conditions `json:"conditions,omitempty"`
+	Ready       int32                `json:"ready,omitempty"`
+	Terminating int32                `json:"terminating,omitempty"`
+	Conditions  unbounded.Conditions `json:"conditions,omitempty"`
 }
 
 // Complete reports whether the Job has succeeded.
 func (j *Job) Complete() bool { return j.Status.Conditions.IsTrue(ConditionComplete) }
 
-// Failed reports whether the Job has failed for good.
-func (j *Job) Failed() bool { return j.Status.Conditions.IsTrue(ConditionFailed) }
+// Failed reports whether the Job has failed, or lost its pod. A pod on a dead Node
+// is never known to have stopped, so its Job never gets the condition Failed.
+func (j *Job) Failed() bool {
+	s := &j.Status
+	return s.Conditions.IsTrue(ConditionFailed) || s.Conditions.IsTrue(ConditionFailureTarget) || (s.Terminating > 0 && !j.Complete())
+}
 
 // Finished reports whether the Job has succeeded or failed.
 func (j *Job) Finished() bool { return j.Complete() || j.Failed() }
 
 // FinishedAt is when the Job finished, or else when it was made.
 func (j *Job) FinishedAt() time.Time {
-	c := j.Status.Conditions.Get(ConditionFailed)
-	if j.Complete() {
-		c = j.Status.Conditions.Get(ConditionComplete)
+	for _, name := range [...]string{ConditionComplete, ConditionFailureTarget, ConditionFailed} {
+		if c := j.Status.Conditions.Get(name); c.Status == unbounded.True && !c.LastTransitionTime.IsZero() {
+			return c.LastTransitionTime
+		}
 	}
-	if c.LastTransitionTime.IsZero() {
-		return j.Meta.CreationTimestamp
-	}
-	return c.LastTransitionTime
+	return j.Meta.CreationTimestamp
 }

@@ -32,8 +32,14 @@ type NodeSpec struct {
 
 // NodeStatus is what a Node's kubelet reports.
 type NodeStatus struct {
-	Allocatable unbounded.Quantities `json:"allocatable,omitempty"`
-	Conditions  unbounded.Conditions `json:"conditions,omitempty"`
+	Allocatable     unbounded.Quantities `json:"allocatable,omitempty"`
+	Conditions      unbounded.Conditions `json:"conditions,omitempty"`
+	VolumesAttached []Volume             `json:"volumesAttached,omitempty"`
+}
+
+// A Volume is a disk that is attached to a Node.
+type Volume struct {
+	Name string `json:"name"`
 }
 
 // Ready reports whether the Node's Ready condition is True.

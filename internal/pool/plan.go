@@ -30,9 +30,12 @@ func Plan(v *view.View) Result {
 	if len(v.Awaited) > 0 || memory.State == stored.TooNew {
 		return standStill(v, memory)
 	}
+	if foreign := machine.Foreign(v); len(foreign) > 0 {
+		return standAside(v, memory, foreign)
+	}
 	v = v.Surveyed()
 	fleet, found := machine.Join(v)
-	want := size.Of(v, memory, fleet)
+	want, room := size.Of(v, memory, fleet), drain.RoomOf(v, memory, fleet)
 
 	// What is under way or lost comes first: it counts against every budget, and a
 	// launch that has failed must be known before anything relies on another.
@@ -50,7 +53,7 @@ func Plan(v *view.View) Result {
 	order := launch.Buy(v, memory, fleet, want, market, grants)
 	gone := teardown.Advance(v, memory, fleet, running.Keep, repairs.Keep, operated.Keep)
 	fleet = slices.Concat(gone.Exits.On(fleet), order.Machines)
-	jobs, started := drain.Start(v, fleet, running.Queue, operated.Queue, gone.Queue)
+	jobs, started := drain.Start(v, room, fleet, running.Queue, operated.Queue, gone.Queue)
 
 	decided := &report.Decisions{
 		Fleet: fleet, Size: want, Repairs: repairs, Grants: grants, Operated: operated, Order: order,
@@ -58,7 +61,7 @@ func Plan(v *view.View) Result {
 		Memory: stored.Memory{
 			Replicas: want.Replicas, Brake: repairs.Brake, Paused: grants.Paused, Inherited: grants.Inherited, Next: order.Next, Purchases: order.Purchases,
 			Dipped:     (memory.Dipped || grants.Dipped) && disrupt.StillDipped(fleet, want, order.Choice.Shortage != nil, order.Halt != nil),
-			Operations: operate.Progress(operated.Entries, memory.State), Discards: gone.Discards,
+			Operations: operate.Progress(operated.Entries, memory.State), Discards: gone.Discards, Drains: room.Remembered(fleet),
 		},
 	}
 	r := Result{Report: report.Of(v, memory, decided), Jobs: jobs, Operations: slices.Concat(running.Runs, repairs.Reboots, operated.Runs), order: &order}

@@ -316,7 +316,7 @@ func TestAnAnswerCountsOnlyForItsRequest(t *testing.T) {
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
 			r := Plan(pooltest.Of(0, tc.machine).With(func(v *view.View) { v.Spec.DrainMode = v1beta1.DrainModeExternal }).View)
-			a, needs := r.Allocations[0], r.Conditions[len(r.Conditions)-1]
+			a, needs := r.Allocations[0], r.Conditions[slices.Index(v1beta1.ConditionTypes(), v1beta1.ConditionNeedsOperator)]
 			got := outcome{a.Spec.Lifecycle, a.Meta.Annotations[v1beta1.AnnotationDrainRequested], a.Meta.Annotations[v1beta1.AnnotationDrained], needs.Reason}
 			if diff := cmp.Diff(tc.want, got); diff != "" {
 				t.Errorf("%s\n-want, +got:\n%s", tc.reason, diff)

@@ -17,7 +17,7 @@ import (
 
 // A Result is the objects that should exist, and the report on the pool.
 type Result struct {
-	Allocations []Allocation
+	Allocations []unbounded.Allocation
 	Operations  []unbounded.Operation
 	Jobs        []kube.Job
 	Nodes       []kube.Node
@@ -27,17 +27,10 @@ type Result struct {
 	order *launch.Order
 }
 
-// An Allocation is a desired allocation.
-type Allocation struct {
-	unbounded.Allocation
-	// Awaited is set when the pool is not ready for want of this machine.
-	Awaited bool
-}
-
 // desire adds the allocations, and the other objects in view that stay. Each
 // repeats its spec as it was made, with our own metadata only.
 func (r *Result) desire(v *view.View, fleet machine.Fleet, kept teardown.Steps) {
-	r.Allocations = make([]Allocation, 0, len(fleet))
+	r.Allocations = make([]unbounded.Allocation, 0, len(fleet))
 	for _, m := range fleet {
 		if m.Exit.Dropped {
 			continue
@@ -51,7 +44,10 @@ func (r *Result) desire(v *view.View, fleet machine.Fleet, kept teardown.Steps) 
 		case m.Exit.Release || m.Released:
 			a.Spec.Lifecycle = unbounded.LifecycleReleased
 		}
-		r.Allocations = append(r.Allocations, Allocation{Allocation: a, Awaited: !r.Ready && m.Staying() && !m.Ready})
+		r.Allocations = append(r.Allocations, a)
+	}
+	for i := range r.Operations {
+		r.Operations[i].Meta = stored.Needed(r.Operations[i].Meta, true)
 	}
 	r.repeat(v.ID, kept)
 }
@@ -61,7 +57,7 @@ func (r *Result) repeat(id string, kept teardown.Steps) {
 		r.Jobs = append(r.Jobs, kube.Job{Meta: stored.Repeat(&j.Meta), Spec: j.Spec})
 	}
 	for _, o := range kept.Operations {
-		r.Operations = append(r.Operations, unbounded.Operation{Meta: stored.Repeat(&o.Meta), Spec: o.Spec})
+		r.Operations = append(r.Operations, unbounded.Operation{Meta: stored.Needed(stored.Repeat(&o.Meta), kept.Needed[o]), Spec: o.Spec})
 	}
 	for _, n := range kept.Nodes {
 		// It keeps the labels by which it is found, should it have lost them, or be
@@ -86,10 +82,10 @@ func standStill(v *view.View, memory *stored.Recalled) Result {
 			if machine.Remade(v, a) {
 				same.Spec.Lifecycle = unbounded.LifecycleActive
 			}
-			r.Allocations = append(r.Allocations, Allocation{Allocation: same})
+			r.Allocations = append(r.Allocations, same)
 		}
 	}
-	var kept teardown.Steps
+	kept := teardown.Steps{Needed: map[*unbounded.Operation]bool{}}
 	progress, news := operate.Witness(v, memory)
 	if len(news) > 0 {
 		next := memory.Memory
@@ -98,8 +94,8 @@ func standStill(v *view.View, memory *stored.Recalled) Result {
 	}
 	for _, o := range v.Operations {
 		lapsed := memory.State == stored.Sound && teardown.Lapsed(o.Object, v.Now) && !slices.Contains(news, o.Object) && !unrecorded(v, o.Object)
-		if keep(&o.Object.Meta, o.Referenced) && !lapsed {
-			kept.Operations = append(kept.Operations, o.Object)
+		if stays := keep(&o.Object.Meta, o.Referenced) && !lapsed; stays || teardown.Guarded(o) {
+			kept.Operations, kept.Needed[o.Object] = append(kept.Operations, o.Object), stays && teardown.Guarded(o)
 		}
 	}
 	for _, j := range v.Jobs {
@@ -110,6 +106,30 @@ func standStill(v *view.View, memory *stored.Recalled) Result {
 	for _, n := range v.Nodes {
 		if keep(&n.Object.Meta, n.Referenced) {
 			kept.Nodes = append(kept.Nodes, n.Object)
+		}
+	}
+	r.repeat(v.ID, kept)
+	return r
+}
+
+// standAside is the result of a pass that finds relics. It keeps the allocations as they
+// are. A Job or operation from a backup has lost its status and would run again, so it is
+// adopted, which lets Crossplane delete it, and then dropped.
+func standAside(v *view.View, memory *stored.Recalled, relics []machine.Relic) Result {
+	still := standStill(v, memory)
+	r := Result{Report: report.Aside(v, relics), Allocations: still.Allocations, Nodes: still.Nodes}
+	unadopted := func(m *unbounded.Meta, referenced bool) bool {
+		return !m.Deleting() && (!referenced || m.Controller().UID == "")
+	}
+	var kept teardown.Steps
+	for _, o := range v.Operations {
+		if unadopted(&o.Object.Meta, o.Referenced) || teardown.Guarded(o) {
+			kept.Operations = append(kept.Operations, o.Object)
+		}
+	}
+	for _, j := range v.Jobs {
+		if unadopted(&j.Object.Meta, j.Referenced) {
+			kept.Jobs = append(kept.Jobs, j.Object)
 		}
 	}
 	r.repeat(v.ID, kept)

@@ -87,7 +87,7 @@ func (p *Pool) Plan(ctx context.Context, o Options) (*Report, error) {
 		if launched := pl.record(pass.Response, status); o.Explain && (n == 1 || (launched && !pl.report.explainsLaunch)) {
 			pl.report.Verdicts, pl.report.explainsLaunch = compose.Explain(pass.Request, pass.At), launched
 		}
-		pl.report.Conditions, pl.report.Operations = crossplane.Returned(pass.Response), status.Operations
+		pl.report.Conditions, pl.report.Operations = slices.DeleteFunc(crossplane.Returned(pass.Response), repeats), status.Operations
 		if o.Once {
 			break
 		}
@@ -157,3 +157,6 @@ func underWay(rsp *fnv1.RunFunctionResponse, status *v1beta1.MachinePoolStatus) 
 		return m.Phase != "Ready" && m.Phase != "Held"
 	})
 }
+
+// repeats reports whether a condition only sums up the others.
+func repeats(c crossplane.Condition) bool { return c.Type == v1beta1.ConditionSettled }

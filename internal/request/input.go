@@ -116,6 +116,9 @@ func (c *checker) drainJob(path *field.Path, j v1beta1.DrainJob) v1beta1.DrainJo
 	}
 	c.rule(path.Child("namespace"), j.Namespace, validation.IsDNS1123Label)
 	c.rule(path.Child("serviceAccountName"), j.ServiceAccountName, validation.IsDNS1123Subdomain)
+	if j.PriorityClassName != "" {
+		c.rule(path.Child("priorityClassName"), j.PriorityClassName, validation.IsDNS1123Subdomain)
+	}
 	c.labels(path.Child("nodeSelector"), j.NodeSelector)
 
 	for i, secret := range bounded(c, path.Child("imagePullSecrets"), j.ImagePullSecrets, maxItems) {

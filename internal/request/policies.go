@@ -84,6 +84,9 @@ func (c *checker) disruption(path *field.Path, d v1beta1.Disruption, spec *view.
 
 	drain := valueOf(d.Drain)
 	spec.DrainMode = oneOf(c, path.Child("drain", "mode"), drain.Mode, v1beta1.DrainModeJob, v1beta1.DrainModeExternal, v1beta1.DrainModeNone)
+	if drain.MaxConcurrent != nil {
+		spec.MaxDrains = c.atLeast(path.Child("drain", "maxConcurrent"), drain.MaxConcurrent, 1, 1)
+	}
 	if drain.ForceAfter != "" {
 		spec.ForceAfter = new(c.duration(path.Child("drain", "forceAfter"), drain.ForceAfter, 0, 0))
 	}

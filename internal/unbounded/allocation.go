@@ -82,6 +82,8 @@ type Snapshot struct {
 	ClassRevision   string   `json:"classRevision,omitempty"`
 	Provider        string   `json:"provider,omitempty"`
 	SiteName        string   `json:"siteName,omitempty"`
+	SiteUID         string   `json:"siteUID,omitempty"`
+	Credential      Ref      `json:"credential,omitzero"`
 	Offering        Offering `json:"offering"`
 }
 
@@ -115,6 +117,8 @@ func (a *Allocation) Hold() (Condition, bool) {
 const (
 	// AuthFailed would fail on every offering of the class.
 	AuthFailed = "AuthFailed"
+	// InvalidRequest is also how a launch ends that is released before it has begun.
+	InvalidRequest = "InvalidRequest"
 	// QuotaExceeded is mended by releasing a host under the same quota.
 	QuotaExceeded = "QuotaExceeded"
 	// InsufficientCapacity is a stockout.

@@ -36,6 +36,7 @@ type ClassSpec struct {
 type ClassStatus struct {
 	ObservedGeneration int64      `json:"observedGeneration,omitempty"`
 	ResolvedRevision   string     `json:"resolvedRevision,omitempty"`
+	Site               Ref        `json:"site,omitzero"`
 	Credential         Ref        `json:"credential,omitzero"`
 	Offerings          []Offering `json:"offerings,omitempty"`
 	Conditions         Conditions `json:"conditions,omitempty"`

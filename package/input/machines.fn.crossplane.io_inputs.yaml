@@ -93,6 +93,15 @@ spec:
                         maxLength: 32
                         pattern: ^(0|([0-9]+(\.[0-9]+)?(ms|s|m|h))+)$
                         type: string
+                      maxConcurrent:
+                        description: |-
+                          MaxConcurrent is how many Nodes are drained at once, blocked ones included.
+                          More than 100 counts as 100. Absent: a fifth of the pool's machines when the
+                          first of these drains began, from 20 to 100, and a drain that has run for
+                          three minutes makes way for another.
+                        format: int32
+                        minimum: 1
+                        type: integer
                       mode:
                         description: |-
                           Mode is Job (the default: a Job runs kubectl drain), External (something
@@ -537,7 +546,8 @@ spec:
               extraArgs:
                 description: |-
                   ExtraArgs are further flags for kubectl drain, each as one string, such
-                  as --force or --grace-period=60.
+                  as --force or --grace-period=60. No drain starts with a connection flag,
+                  such as --request-timeout: kubectl would no longer find its cluster.
                 items:
                   type: string
                 type: array
@@ -567,6 +577,11 @@ spec:
                   type: string
                 description: NodeSelector of the Jobs' pods.
                 type: object
+              priorityClassName:
+                description: |-
+                  PriorityClassName is that of the Jobs' pods. deploy/ names one that never
+                  preempts. Absent: the cluster's default.
+                type: string
               serviceAccountName:
                 description: 'ServiceAccountName is the account the Jobs run as. Default:
                   drain.'

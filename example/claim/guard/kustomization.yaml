@@ -14,3 +14,6 @@ patches:
   patch: |
     - {op: replace, path: /spec/paramKind, value: {apiVersion: example.org/v1alpha1, kind: XNodeGroup}}
     - {op: replace, path: /spec/matchConstraints/resourceRules/0/resourceNames, value: [nodegroups.example.org, xnodegroups.example.org, ""]}
+- target: {kind: ValidatingAdmissionPolicy, name: machine-pool-parents}
+  patch: |
+    - {op: replace, path: /spec/paramKind, value: {apiVersion: example.org/v1alpha1, kind: XNodeGroup}}

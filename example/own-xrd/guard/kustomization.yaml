@@ -17,3 +17,8 @@ patches:
     - {op: replace, path: /spec/matchConstraints/resourceRules/0/resourceNames, value: [buildfarms.example.org, ""]}
     - {op: replace, path: /spec/variables/0/expression, value: "dyn(params).?spec.?workers.orValue({})"}
     - {op: replace, path: /spec/variables/1/expression, value: "dyn(params).?status.?workers.orValue({})"}
+- target: {kind: ValidatingAdmissionPolicy, name: machine-pool-parents}
+  patch: |
+    - {op: replace, path: /spec/paramKind, value: {apiVersion: example.org/v1alpha1, kind: BuildFarm}}
+    - {op: replace, path: /spec/variables/0/expression, value: "dyn(params).?spec.?workers.orValue({})"}
+    - {op: replace, path: /spec/variables/1/expression, value: "dyn(params).?status.?workers.orValue({})"}

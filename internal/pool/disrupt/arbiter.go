@@ -76,7 +76,7 @@ func newArbiter(v *view.View, fleet machine.Fleet, want size.Size, gate Gate, lo
 func (a *arbiter) open() {
 	for _, m := range a.fleet {
 		cause := m.Outdated().Cause
-		m.Verdict.Due = cause == reason.Replace || (cause.Rollout() && a.gate.Open() && !m.Protected())
+		m.Verdict.Due = m.Releasable() && (cause == reason.Replace || (cause.Rollout() && a.gate.Open() && !m.Protected()))
 		if m.Operation.PlanDone {
 			fulfil(m)
 		}
@@ -111,8 +111,8 @@ func (a *arbiter) askAll(proposals []proposal) (accepted int) {
 func (a *arbiter) ask(p proposal) bool {
 	m, v := p.machine, &p.machine.Verdict
 	refusal := a.refusal(p)
-	a.shrinking = a.shrinking || p.limit == pastSize
-	if refusal == reason.AwaitingReady {
+	a.shrinking = a.shrinking || (p.limit == pastSize && refusal != reason.Unreleasable)
+	if refusal == reason.AwaitingReady || refusal == reason.Unreleasable {
 		v.Refusal = refusal
 	}
 	if refusal != reason.Granted {
@@ -135,6 +135,9 @@ func (a *arbiter) ask(p proposal) bool {
 // refusal holds a proposal against its limit, and changes nothing.
 func (a *arbiter) refusal(p proposal) reason.Refusal {
 	m := p.machine
+	if p.plan.Leaves() && !m.Releasable() && p.limit != unlimited && p.limit != braked {
+		return reason.Unreleasable
+	}
 	switch p.limit {
 	case spareOnly:
 		if !a.leavesEnough(m, view.Budget{}) {

@@ -86,7 +86,7 @@ func fulfil(m *machine.Machine) {
 }
 
 // commit writes every machine's plan, and starts the disruptions that may start.
-func (a *arbiter) commit() (starts []Start) {
+func (a *arbiter) commit(room drain.Room) (starts []Start) {
 	// Of two proposals for one machine, the later stands.
 	accepted := slices.DeleteFunc(a.accepted, func(p proposal) bool { return p.machine.Verdict.Proposed != p.plan })
 	// Each was accepted on the footing that those before it go first.
@@ -105,10 +105,14 @@ func (a *arbiter) commit() (starts []Start) {
 
 	// A machine leaves only when its drain can start, so that a request which is taken
 	// back keeps the rest.
-	places, busy := drain.Places(a.View, a.fleet, a.log), false
+	places, busy := room.Places(a.View, a.fleet, a.log), false
 	for _, p := range accepted {
 		m := p.machine
-		if p.plan.Leaves() && drain.NeedsJob(a.View, m) {
+		if p.plan.Leaves() && room.Holds(m) {
+			a.start(p)
+			continue
+		}
+		if (p.plan.Leaves() || (a.Spec.MaxDrains > 0 && a.drains(p))) && room.Limits(a.View, m) {
 			busy, places = busy || places <= 0, places-1
 		}
 		if busy && m.NodeName() != "" {
@@ -121,6 +125,12 @@ func (a *arbiter) commit() (starts []Start) {
 		}
 	}
 	return starts
+}
+
+// drains reports whether the proposal is for an entry of operations that drains.
+func (a *arbiter) drains(p proposal) bool {
+	id, _ := p.plan.Entry()
+	return slices.ContainsFunc(a.Spec.Operations, func(o view.Operation) bool { return o.ID == id && o.Drain })
 }
 
 // writePlan says what the machine's annotation planned is to be. A plan that is no

@@ -8,6 +8,7 @@ import (
 	"maps"
 
 	"github.com/function-machines/function-machines/internal/placement"
+	"github.com/function-machines/function-machines/internal/pool/drain"
 	"github.com/function-machines/function-machines/internal/pool/machine"
 	"github.com/function-machines/function-machines/internal/pool/reason"
 	"github.com/function-machines/function-machines/internal/pool/size"
@@ -113,7 +114,7 @@ func Voluntary(v *view.View, memory *stored.Recalled, fleet machine.Fleet, want 
 	// To surge meanwhile would buy whatever else the class sells, wherever that is.
 	g.NoSurge = dip.atQuota && v.Spec.MaxUnavailable.Value > 0 && (a.fleet.Any(astir) || !want.Met(a.fleet, (*machine.Machine).Staying))
 	g.NoSurge = g.NoSurge || (len(first) > 0 && len(supply.Quotas) > 0)
-	g.Starts = a.commit()
+	g.Starts = a.commit(drain.RoomOf(v, memory, fleet))
 	g.Verdicts, g.Dipped, g.Notes = machine.Changed[machine.Verdict](fleet, a.fleet), a.dipped, a.log.Notes
 	return g
 }

@@ -19,10 +19,14 @@ const (
 	tierUnready
 	tierReady
 	tierProtected
+	tierUnreleasable
 )
 
 func tierOf(m *machine.Machine) int {
 	switch {
+	case !m.Releasable() && m.Unreleasable.Kind != reason.CredentialDoubled:
+		// A second credential is soon removed, and no reason to give up another machine.
+		return tierUnreleasable
 	case m.Flagged(v1beta1.AnnotationRemoveFirst):
 		return tierRemoveFirst
 	case m.Protected():

@@ -42,7 +42,7 @@ func (s swapper) swaps() ([]Swap, []proposal) {
 	have := s.fleet.Where(func(m *machine.Machine) bool { return m.Kept() && m.Verdict.Replaced.Cause == "" })
 	movable := make([]bool, len(have))
 	for i, m := range have {
-		movable[i] = m.Available() && m.Current() && !m.Protected() && m.Verdict.Swap == nil
+		movable[i] = m.Available() && m.Current() && !m.Protected() && m.Releasable() && m.Verdict.Swap == nil
 	}
 	problem := want.Problem(s.Catalog, s.fleet, have, s.supply.Limits)
 	problem.Going = nil

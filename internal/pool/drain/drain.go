@@ -181,22 +181,40 @@ func (r *Runner) Run(m *machine.Facts, t stored.Task, entry string) bool {
 	return false
 }
 
-// NoteStuck asks for an operator if the latest Job, or the last that finished, calls for one.
-func (r *Runner) NoteStuck(m *machine.Facts, latest, finished *kube.Job) {
+// NoteStuck asks for an operator if the latest Job, or the last that finished, calls
+// for one. It returns the need, or "".
+func (r *Runner) NoteStuck(m *machine.Facts, latest, finished *kube.Job) (need reason.Need) {
 	var failure unbounded.Condition
-	if finished != nil && finished.Failed() {
+	if finished != nil {
+		// A Job that has only lost its pod says nothing about the Node.
 		failure = finished.Status.Conditions.Get(kube.ConditionFailed)
 	}
 	// kubectl gives up before the Job's deadline, so only a pod that never ran
 	// meets it.
 	idle := !latest.Finished() && latest.Status.Ready == 0
 	switch {
-	case failure.Reason == "DeadlineExceeded" && latest.Status.Ready == 0,
+	case failure.Reason == kube.ReasonDeadline && latest.Status.Ready == 0,
 		idle && r.Log.Passed(latest.Meta.CreationTimestamp.Add(jobStart)):
-		r.Log.Need(reason.DrainCannotStart, m.Name)
-	case failure.Type != "" && !m.Silent():
-		r.Log.Need(reason.DrainBlocked, m.Name)
+		need = reason.DrainCannotStart
+	case failure.Status != unbounded.True || m.Silent():
+	case failure.Reason == kube.ReasonPolicy:
+		// A later pod that is ready has passed the check.
+		if latest.Status.Ready == 0 {
+			need = reason.UnmanagedPod
+		}
+	case !undiagnosed(finished):
+		need = reason.DrainBlocked
 	}
+	if need != "" {
+		r.Log.Need(need, m.Name)
+	}
+	return need
+}
+
+// undiagnosed reports whether a first drain failed too soon for a budget to be the
+// cause. Its retry says what is.
+func undiagnosed(j *kube.Job) bool {
+	return stored.TaskOf(j).Cordons() && len(j.Spec.PodFailurePolicy.Rules) == 0 && j.FinishedAt().Sub(j.Meta.CreationTimestamp) < Turn
 }
 
 // Ask has the user's own controller drain the Node, and reports whether it has.

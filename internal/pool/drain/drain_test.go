@@ -60,6 +60,15 @@ func TestRun(t *testing.T) {
 		return pooltest.Job(0, task, try, 10*time.Minute, traits...)
 	}
 	done, unscheduled := pooltest.Completed(time.Minute), func(j *kube.Job) { j.Status.Ready = 0 }
+	refused := func(j *kube.Job) {
+		pooltest.Failed(0)(j)
+		j.Status.Conditions[0].Reason = kube.ReasonPolicy
+	}
+	lost := func(j *kube.Job) {
+		pooltest.Failed(time.Minute)(j)
+		j.Status.Conditions[0].Type = kube.ConditionFailureTarget
+	}
+	stranded := func(j *kube.Job) { j.Status = kube.JobStatus{Terminating: 1} }
 	rejoined := func(_ *unbounded.Allocation, n *kube.Node) { n.Meta.CreationTimestamp = pooltest.Now }
 	wasSilent := pooltest.Recorded(stored.Record{Conditions: map[string]stored.NodeCondition{kube.ConditionReady: {Status: unbounded.Unknown}}})
 	cases := map[string]struct {
@@ -83,6 +92,11 @@ func TestRun(t *testing.T) {
 		"DeadNode":      {"No operator is needed for a dead Node.", one(pooltest.Silent).WithJobs(job(leave, 1, pooltest.Failed(0))), leave, outcome{Keep: "leave-1"}},
 		"PodPending":    {"A pod that does not run is another problem.", one().WithJobs(job(leave, 1, unscheduled)), leave, outcome{Keep: "leave-1", Need: reason.DrainCannotStart}},
 		"PodNeverRan":   {"Only such a pod meets the deadline.", one().WithJobs(job(leave, 1, pooltest.PastDeadline(0))), leave, outcome{Keep: "leave-1", Need: reason.DrainCannotStart}},
+		"Undiagnosed":   {"A quick failure is no budget's, and its retry finds the cause.", one().WithJobs(job(leave, 1, pooltest.Failed(9*time.Minute))), leave, outcome{Keep: "leave-1", Try: 2, Retry: true}},
+		"Unmanaged":     {"The failure policy tells of a pod with no controller.", one().WithJobs(job(leave, 2, refused)), leave, outcome{Keep: "leave-2", Need: reason.UnmanagedPod}},
+		"PodDeleted":    {"A later try has passed that check.", one().WithJobs(job(leave, 2, refused), job(leave, 3)), leave, outcome{Keep: "leave-3leave-2"}},
+		"PodLost":       {"Such a Job never gets the condition Failed.", one().WithJobs(job(leave, 1, lost)), leave, outcome{Keep: "leave-1", Try: 2, Retry: true}},
+		"PodStranded":   {"With a failure policy, it does not even get FailureTarget.", one().WithJobs(job(leave, 2, stranded)), leave, outcome{Keep: "leave-2", Try: 3, Retry: true}},
 		"JobGivenUp":    {"A try's name is not used again.", one(pooltest.Recorded(stored.Record{Failed: 4})), leave, outcome{Try: 5, Retry: true}},
 		"TwoForOneTry":  {"Of two passes' Jobs, the best counts, and both stay.", one(pooltest.Cordoned).WithJobs(job(leave, 1, done), job(leave, 1, pooltest.Failed(0))), leave, outcome{Done: true, Keep: "leave-1leave-1"}},
 		"AnotherEntrys": {"An operation counts only its own drain.", one(pooltest.Cordoned).WithJobs(job(cordon, 1, done, pooltest.Serving("other"))), cordon, outcome{Try: 2}},

@@ -9,6 +9,7 @@ import (
 	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/kube"
 	"github.com/function-machines/function-machines/internal/pool/drain"
+	"github.com/function-machines/function-machines/internal/pool/machine"
 	"github.com/function-machines/function-machines/internal/pool/pooltest"
 	"github.com/function-machines/function-machines/internal/pool/reason"
 	"github.com/function-machines/function-machines/internal/pool/stored"
@@ -42,8 +43,57 @@ func TestPlaces(t *testing.T) {
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
 			v, fleet := join(t, tc.pool)
-			check(t, tc.reason, tc.want, drain.Places(v, fleet, reason.NewLog(v.Now)))
+			check(t, tc.reason, tc.want, room(v, fleet).Places(v, fleet, reason.NewLog(v.Now)))
 		})
+	}
+}
+
+func room(v *view.View, fleet machine.Fleet) drain.Room {
+	return drain.RoomOf(v, stored.Recall(v), fleet)
+}
+
+func TestMaxConcurrent(t *testing.T) {
+	goes := pooltest.Leaving(reason.ScaleDown)
+	of := func(n int, more ...pooltest.Trait) pooltest.Pool {
+		return pooltest.Of(0, append(pooltest.Times(n, pooltest.Plain), more...)...)
+	}
+	most := func(n int) pooltest.Change { return func(v *view.View) { v.Spec.MaxDrains = n } }
+	external := func(v *view.View) { v.Spec.DrainMode = v1beta1.DrainModeExternal }
+	began := pooltest.Remembers(func(m *stored.Memory) { m.Drains = 60 })
+	cases := map[string]struct {
+		reason string
+		pool   pooltest.Pool
+		want   [2]int
+	}{
+		"Small":     {"The default is at least 20.", of(5), [2]int{20, 0}},
+		"Fifth":     {"It is a fifth, and remembered once a drain has begun.", of(199, goes), [2]int{39, 40}},
+		"Large":     {"It is at most 100.", of(1000), [2]int{100, 0}},
+		"Shrunk":    {"It does not shrink with the pool.", of(5, goes).With(began), [2]int{59, 60}},
+		"Over":      {"It is forgotten after the last drain.", of(5).With(began), [2]int{60, 0}},
+		"Given":     {"The request may ask for fewer.", of(5, goes).With(most(2)), [2]int{1, 0}},
+		"Blocked":   {"A blocked drain then keeps its place.", one(goes).WithJobs(pooltest.Job(0, stored.TaskLeave, 1, time.Hour, pooltest.Failed(0))).With(most(1)), [2]int{0, 0}},
+		"Finished":  {"One that has finished does not.", one(goes).WithJobs(pooltest.Job(0, stored.TaskLeave, 1, time.Hour, pooltest.Completed(0))).With(most(1)), [2]int{1, 0}},
+		"External":  {"It holds for the user's own controller too.", of(5, goes).With(most(1)).With(external), [2]int{0, 0}},
+		"PastBound": {"The response bounds it.", of(5).With(most(500)), [2]int{100, 0}},
+	}
+	for name, tc := range cases {
+		t.Run(name, func(t *testing.T) {
+			v, fleet := join(t, tc.pool)
+			r := room(v, fleet)
+			check(t, tc.reason, tc.want, [2]int{r.Places(v, fleet, reason.NewLog(v.Now)), r.Remembered(fleet)})
+		})
+	}
+}
+
+func TestConnectionFlag(t *testing.T) {
+	for arg, want := range map[string]string{
+		"--request-timeout=30s": "--request-timeout", "--request_timeout=30s": "--request_timeout", "--token=secret": "--token",
+		"--insecure-skip-tls-verify": "--insecure-skip-tls-verify", "--timeout=30s": "", "--pod-selector=--server": "",
+	} {
+		v, fleet := join(t, one().With(func(v *view.View) { v.Spec.DrainJob.ExtraArgs = []string{"--force", arg} }))
+		check(t, arg, want, drain.ConnectionFlag(v.Spec))
+		jobs, _ := drain.Start(v, room(v, fleet), fleet, []drain.Request{{Machine: fleet[0].Facts, Task: stored.TaskLeave}, {Machine: fleet[0].Facts, Task: stored.TaskUncordon}})
+		check(t, arg+": an uncordon has no extraArgs, and goes on", []bool{want == "", true}, []bool{len(jobs) == 2, stored.TaskOf(&jobs[len(jobs)-1]) == stored.TaskUncordon})
 	}
 }
 
@@ -68,7 +118,7 @@ func TestStart(t *testing.T) {
 				{Machine: fleet[dead].Facts, Task: stored.TaskLeave, Try: 1}, {Machine: fleet[uncordon].Facts, Task: stored.TaskUncordon, Try: 2},
 			}
 			pooltest.Unchanged(t, queue)
-			jobs, _ := drain.Start(v, fleet, queue)
+			jobs, _ := drain.Start(v, room(v, fleet), fleet, queue)
 			var got []int
 			for _, j := range jobs {
 				got = append(got, stored.SeqOf(&j.Meta))
@@ -81,19 +131,21 @@ func TestStart(t *testing.T) {
 func started(t *testing.T, p pooltest.Pool, task stored.Task) kube.PodSpec {
 	t.Helper()
 	v, fleet := join(t, p)
-	jobs, _ := drain.Start(v, fleet, []drain.Request{{Machine: fleet[0].Facts, Task: task, Try: 1}})
+	jobs, _ := drain.Start(v, room(v, fleet), fleet, []drain.Request{{Machine: fleet[0].Facts, Task: task, Try: 1}})
 	return jobs[0].Spec.Template.Spec
 }
 
 func TestCommands(t *testing.T) {
 	const drains = "kubectl drain host-0 --ignore-daemonsets --delete-emptydir-data --skip-wait-for-delete-timeout=60 --timeout=10m --force"
+	const marks = `kubectl patch node host-0 --type=merge --patch={"metadata":{"labels":{"node.kubernetes.io/exclude-from-external-load-balancers":"true"},` +
+		`"annotations":{"crossplane.io/composition-resource-name":"node-host-0"}}}`
 	cases := map[string]struct {
 		reason string
 		task   stored.Task
 		want   []string
 	}{
 		"Drain":    {"The platform's arguments come last, and so win.", stored.TaskDrain, []string{drains}},
-		"Leave":    {"Crossplane must be able to observe the Node that it deletes.", stored.TaskLeave, []string{"kubectl annotate node host-0 --overwrite crossplane.io/composition-resource-name=node-host-0", drains}},
+		"Leave":    {"The Node first leaves load balancers, and Crossplane must be able to observe it.", stored.TaskLeave, []string{marks, drains}},
 		"Uncordon": {"A drain's arguments are not an uncordon's.", stored.TaskUncordon, []string{"kubectl uncordon host-0"}},
 	}
 	for name, tc := range cases {
@@ -104,6 +156,7 @@ func TestCommands(t *testing.T) {
 			var got []string
 			for _, c := range slices.Concat(pod.InitContainers, pod.Containers) {
 				got = append(got, c.Image+" "+strings.Join(c.Args, " "))
+				check(t, "It must run on a full cluster.", kube.Resources{}, c.Resources)
 			}
 			check(t, tc.reason, tc.want, got)
 		})

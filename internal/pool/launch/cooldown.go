@@ -10,6 +10,7 @@ import (
 	"github.com/function-machines/function-machines/internal/pool/reason"
 	"github.com/function-machines/function-machines/internal/pool/stored"
 	"github.com/function-machines/function-machines/internal/pool/view"
+	"github.com/function-machines/function-machines/internal/text"
 	"github.com/function-machines/function-machines/internal/unbounded"
 )
 
@@ -26,6 +27,9 @@ const (
 	// first, it is remembered only that it failed.
 	maxCooldowns = 200
 	maxTried     = 8000
+	// maxMessages of them keep that much of what the provider said.
+	maxMessages = 5
+	maxMessage  = 300
 
 	// An offering is fleeting once a second host is evicted within evictionSpan, or the
 	// successor of an evicted one lives for less than shortLife.
@@ -87,7 +91,7 @@ func (b *buyer) coolDown() {
 			c.Quota = new(max(*c.Quota, b.fleet.Count(held)))
 		}
 		if c.Failures > 0 && b.disproved(c) {
-			c.Failures, c.Reason, c.Quota = 0, "", nil
+			c.Failures, c.Reason, c.Quota, c.Message = 0, "", nil, ""
 		}
 	}
 
@@ -98,6 +102,9 @@ func (b *buyer) coolDown() {
 	slices.SortFunc(b.Cooldowns, func(x, y stored.Cooldown) int {
 		return cmp.Or(cmp.Compare(y.Until, x.Until), cmp.Compare(x.Class, y.Class), cmp.Compare(x.Offering, y.Offering))
 	})
+	for i := maxMessages; i < len(b.Cooldowns); i++ {
+		b.Cooldowns[i].Message = ""
+	}
 	b.overflow()
 }
 
@@ -128,17 +135,22 @@ func (b *buyer) learnFrom(m *machine.Machine) {
 		failed = cmp.Or(m.Record.Leaving, stored.StampOf(b.Now)).Time()
 	}
 	switch {
+	case m.Hold != nil && (m.Hold.Reason == string(reason.Restored) || m.Hold.Reason == string(reason.CannotRelease)):
+		// Its offering had no part in that.
 	case m.Verdict.Preserved:
 		if !m.Record.Joined && !m.Record.Kept {
 			b.noteFailure(key, m.Seq, string(reason.ReadyTimeout), b.Now)
 		}
-	case !cause.Unplanned():
+	case !cause.Unplanned(), status.FailureReason == unbounded.InvalidRequest && cause != reason.LaunchFailed && cause != reason.ReadyTimeout:
 		// A launch that we called off may end in any way.
 	case status.FailureReason != "" && cause != reason.ReadyTimeout:
 		if status.FailureReason == unbounded.AuthFailed {
 			key.Offering = ""
 		}
 		c := b.noteFailure(key, m.Seq, status.FailureReason, failed)
+		if c.Message == "" && c.Reason == status.FailureReason {
+			c.Message = text.Clip(status.FailureMessage, maxMessage)
+		}
 		if c.Reason == unbounded.QuotaExceeded && c.Quota == nil {
 			c.Quota = new(0)
 		}
@@ -186,7 +198,7 @@ func (b *buyer) noteFailure(key placement.Key, seq int, why string, at time.Time
 	c := b.cooldown(key)
 	if seq >= c.From {
 		c.Failures = min(max(c.Failures, 0)+1, 16)
-		c.Reason, c.From, c.Quota = why, b.Next, nil
+		c.Reason, c.From, c.Quota, c.Message = why, b.Next, nil, ""
 		c.At, c.Until = stored.StampOf(at), stored.StampOf(at.Add(backoff(c.Failures)))
 	}
 	return c

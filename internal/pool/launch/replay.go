@@ -41,6 +41,8 @@ func (b *buyer) advanceSequence() (unrecorded *int) {
 	}
 	listed := map[int]bool{}
 	for _, a := range b.Allocations {
+		// An abandoned allocation is no machine, but its finalizer keeps its name taken.
+		b.Next = max(b.Next, stored.AllocationSeq(b.ID, a.Object.Meta.Name)+1)
 		if a.Listed && len(b.Launches) > 0 {
 			listed[stored.AllocationSeq(b.ID, a.Object.Meta.Name)] = true
 		}

@@ -21,8 +21,9 @@ const lingering = 5 * time.Minute
 // each whether it is lost, ready, healthy and up to date.
 func Join(v *view.View) (Fleet, reason.Notes) {
 	fleet := gather(v)
-	j := judge{View: v, log: reason.NewLog(v.Now), admitted: map[*placement.Offer]reason.Detail{}, selected: map[string]bool{}}
+	j := judge{View: v, log: reason.NewLog(v.Now), admitted: map[*placement.Offer]reason.Detail{}, selected: map[string]bool{}, authorities: map[authority]reason.Detail{}}
 	for _, m := range fleet {
+		j.checkAuthority(m)
 		j.checkLoss(m)
 	}
 	j.reconsider(fleet)
@@ -59,8 +60,9 @@ type judge struct {
 	*view.View
 	log *reason.Log
 	// These save judging one offering or class again for each of its machines.
-	admitted map[*placement.Offer]reason.Detail
-	selected map[string]bool
+	admitted    map[*placement.Offer]reason.Detail
+	selected    map[string]bool
+	authorities map[authority]reason.Detail
 }
 
 // gather joins each allocation to its offering, Node, Jobs and operations.
@@ -82,6 +84,9 @@ func gather(v *view.View) Fleet {
 			Seen: seen, Name: a.Meta.Name, Seq: stored.AllocationSeq(v.ID, a.Meta.Name),
 			Offer: offerOf(v, a, described), Node: nodes[a.Status.ProviderID],
 		}))
+		if m := fleet[len(fleet)-1]; restored(v, a) && a.Meta.Flag(v1beta1.AnnotationAbandon) {
+			m.Hold, m.Abandoned = &unbounded.Condition{Reason: string(reason.Restored)}, true
+		}
 	}
 	slices.SortStableFunc(fleet, func(a, b *Machine) int { return cmp.Compare(a.Seq, b.Seq) })
 
@@ -158,7 +163,8 @@ func (j *judge) checkLoss(m *Machine) {
 	switch {
 	case v.Leaving != "":
 	case a.Status.FailureReason != "":
-		lose(reason.LaunchFailed, a.Status.FailureReason)
+		v.Leaving = reason.LaunchFailed
+		j.log.Leaving(m.Name, v.Leaving, reason.Detail{Kind: reason.Quoted, Subject: a.Status.FailureReason, Value: a.Status.FailureMessage})
 	case m.Hold != nil:
 		lose(reason.Held, m.Hold.Reason)
 	case (m.Exit.Release || draining) && v.Planned.Leaves():

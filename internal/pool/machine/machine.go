@@ -47,6 +47,8 @@ type Facts struct {
 	// Allocated, Released and Hold are Unbounded's word. Abandoned is an operator's.
 	Allocated, Released, Abandoned bool
 	Hold                           *unbounded.Condition
+	// Unreleasable is why Unbounded could not release the host now.
+	Unreleasable reason.Detail
 
 	// Ready is unset for a machine that was leaving already, and for want of Lack.
 	// Proving is set when it lacks only time.
@@ -142,11 +144,13 @@ type Drain struct {
 type Exit struct {
 	Since, Releasing stored.Stamp
 	Earliest         stored.Stamp
-	Drain            Drain
-	Operated         bool
-	Failed, Stand    int
-	AsOf             int64
-	Release          bool
+	// Detaching is since when the drained Node has only its volumes left.
+	Detaching           stored.Stamp
+	Drain               Drain
+	Operated, Unmanaged bool
+	Failed, Stand       int
+	AsOf                int64
+	Release             bool
 	// Dropped is set when the allocation is no longer desired.
 	Dropped bool
 }
@@ -186,7 +190,7 @@ func (m *Machine) Current() bool { return m.Drift.Cause == "" && m.Verdict.Repla
 
 // Superseded reports whether the machine goes before any up-to-date one.
 func (m *Machine) Superseded() bool {
-	return m.Drift.Cause == reason.Replace || (!m.Current() && !m.Protected())
+	return m.Releasable() && (m.Drift.Cause == reason.Replace || (!m.Current() && !m.Protected()))
 }
 
 // Marks returns what is to be stored on the allocation.
@@ -206,7 +210,7 @@ func (m *Machine) Marks() stored.Marks {
 		r = stored.Record{Joined: r.Joined}
 	default:
 		r = stored.Record{Joined: r.Joined, Missing: r.Missing, Leaving: m.Exit.Since, Draining: m.Exit.Drain.Since, Releasing: m.Exit.Releasing}
-		r.Operated, r.Failed = m.Exit.Operated, m.Exit.Failed
+		r.Operated, r.Failed, r.Unmanaged, r.Detaching = m.Exit.Operated, m.Exit.Failed, m.Exit.Unmanaged, m.Exit.Detaching
 		r.Stand, r.Earliest, r.AsOf = m.Exit.Stand, m.Exit.Earliest, m.Exit.AsOf
 		if last, silent := m.LastSilence(); silent && m.Object.Spec.Lifecycle != unbounded.LifecycleReleased {
 			r.Conditions = map[string]stored.NodeCondition{kube.ConditionReady: last}

@@ -55,6 +55,7 @@ func (o *operator) catchUp(e *Entry) {
 // watch follows the entry's runs, and returns the pending machines that have none.
 func (o *operator) watch(e *Entry) (unstarted machine.Fleet) {
 	for _, m := range o.fleet {
+		reopen(e, m)
 		if e.Pending.Has(m.Seq) && !o.watchRun(e, m) {
 			unstarted = append(unstarted, m)
 		}
@@ -63,6 +64,20 @@ func (o *operator) watch(e *Entry) (unstarted machine.Fleet) {
 		}
 	}
 	return unstarted
+}
+
+// reopen takes back the completion of a run that has failed since, as an AgentUpgrade
+// does when the agent rolls back.
+func reopen(e *Entry, m *machine.Machine) {
+	op := e.run(m).Object
+	if op == nil || op.Status.Phase != unbounded.PhaseFailed || !e.live() || !m.Staying() || m.Record.Kept || e.Pending.Has(m.Seq) || e.Skipped.Has(m.Seq) {
+		return
+	}
+	if !e.Recovering.Has(m.Seq) {
+		e.Completed = max(e.Completed-1, 0)
+	}
+	e.Recovering.Remove(m.Seq)
+	e.Pending.Add(m.Seq)
 }
 
 // run returns the MachineOperation that counts for the entry. One that failed

@@ -25,8 +25,19 @@ type Need string
 const (
 	DrainBlocked          Need = "DrainBlocked"
 	DrainCannotStart      Need = "DrainCannotStart"
+	UnmanagedPod          Need = "UnmanagedPod"
 	AwaitingExternalDrain Need = "AwaitingExternalDrain"
 	ReleaseSlow           Need = "ReleaseSlow"
+)
+
+// A Bar is why Unbounded cannot release a host for the pool.
+type Bar string
+
+// The bars.
+const (
+	CannotRelease    Bar = "CannotRelease"
+	Restored         Bar = "Restored"
+	PredecessorAlive Bar = "PredecessorAlive"
 )
 
 // A Refusal is why the arbiter lets a disruption wait. Of several for one entry
@@ -38,6 +49,8 @@ const (
 	Granted Refusal = iota
 	// Protected is a machine annotated do-not-disrupt.
 	Protected
+	// Unreleasable is a machine whose host Unbounded could not release.
+	Unreleasable
 	// Unavailable is a machine that is down already.
 	Unavailable
 	// BudgetSpent is maxUnavailable or maxConcurrent.
@@ -108,6 +121,14 @@ const (
 
 	HostReleased
 	HostAbandoned
+
+	// These are about the credential Subject of a launch. Value names those that match now.
+	CredentialGone
+	CredentialRemade
+	CredentialDoubled
+	// These are about its Site, Subject. Value is a class's reason.
+	SiteGone
+	SiteRemade
 )
 
 // Because returns a detail of a kind that needs no particulars.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/function-machines/function-machines/internal/placement"
 	"github.com/function-machines/function-machines/internal/pool/machine"
+	"github.com/function-machines/function-machines/internal/pool/stored"
 	"github.com/function-machines/function-machines/internal/pool/view"
 )
 
@@ -21,6 +22,10 @@ func (r reader) capacityAvailable(sums []placement.Money) Condition {
 	}
 	notes = slices.DeleteFunc(notes, func(note string) bool { return strings.Contains(c.Message, note) })
 	c.Message = sentences(c.Message, list(notes))
+	if i := slices.IndexFunc(r.Order.Cooldowns, func(c stored.Cooldown) bool { return c.Message != "" }); i >= 0 && r.Order.Choice.Shortage != nil {
+		failed := &r.Order.Cooldowns[i]
+		c.Message = sentences(c.Message, fmt.Sprintf("the provider said of %s: %s", join("/", failed.Class, failed.Offering), failed.Message))
+	}
 	return c
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/function-machines/function-machines/input/v1beta1"
+	"github.com/function-machines/function-machines/internal/pool/drain"
 	"github.com/function-machines/function-machines/internal/pool/machine"
 	"github.com/function-machines/function-machines/internal/pool/reason"
 	"github.com/function-machines/function-machines/internal/pool/stored"
@@ -70,6 +71,21 @@ func (r reader) machinesHealthy() Condition {
 	return yes(ReasonHealthy, "")
 }
 
+// settled says whether the pool is all that its request asks for.
+func (r reader) settled(s *v1beta1.MachinePoolStatus, ready bool, operations Condition) Condition {
+	switch {
+	case !ready || !r.Size.Met(r.Fleet, (*machine.Machine).Available) || s.ReadyReplicas < s.Replicas:
+		return no(ReasonUnsettled, "machines are missing or not ready")
+	case s.UpdatedReplicas < s.Replicas:
+		return no(ReasonUnsettled, "machines are yet to be replaced")
+	case s.TerminatingReplicas > 0 || r.Fleet.Any(func(m *machine.Machine) bool { return m.Verdict.Taken || m.Verdict.Refusal != reason.Granted }):
+		return no(ReasonUnsettled, "machines are yet to leave")
+	case operations.Status != unbounded.True:
+		return no(ReasonUnsettled, "operations are outstanding")
+	}
+	return yes(ReasonSettled, "")
+}
+
 const stopWaiting = "to stop waiting, set disruption.drain.forceAfter for a machine that is leaving, and for an operation remove its entry or set drain to false"
 
 // advice says what each need means and how to go on.
@@ -77,13 +93,36 @@ var advice = map[reason.Need]string{
 	reason.DrainCannotStart: "the pod of their Job does not run; give it a Node outside the leaving ones (see the Input's drainJob), " +
 		"or set disruption.drain.mode None; " + stopWaiting,
 	reason.DrainBlocked: "kubectl failed and is being retried; read the Job's log, " +
-		"and look for a PodDisruptionBudget or a pod with no controller; " + stopWaiting,
+		"and look for a PodDisruptionBudget that allows no eviction; " + stopWaiting,
+	reason.UnmanagedPod: "the Node has a pod with no controller, so kubectl evicts no pod at all; the Job's log names it; " +
+		"delete that pod, or put --force in the Input's drainJob.extraArgs",
 	reason.AwaitingExternalDrain: "drain the Node and annotate the allocation " + v1beta1.AnnotationDrained + "=true; " +
 		"after an operation, uncordon it and remove that annotation",
 	reason.ReleaseSlow: "Unbounded has not confirmed their release within an hour; look at the allocation and its HostRelease operation",
 }
 
 const holdAdvice = "the host may still be billed; deal with it at the provider, then annotate the allocation " + v1beta1.AnnotationAbandon + "=true"
+
+const byHand = "drain each Node, delete its host at the provider, then annotate its allocation " + v1beta1.AnnotationAbandon + "=true"
+
+// unreleasable gives a message for each cause that keeps hosts from being released.
+func (r reader) unreleasable() (messages []string) {
+	machines := map[reason.Detail][]string{}
+	for _, m := range r.Fleet {
+		if !m.Releasable() && m.Billed() {
+			machines[m.Unreleasable] = append(machines[m.Unreleasable], m.Name)
+		}
+	}
+	for why, names := range machines {
+		message := fmt.Sprintf("%s on %s: %s; until then they are neither drained nor released", reason.CannotRelease, list(names), words(why))
+		if why.Kind != reason.CredentialDoubled {
+			message = fmt.Sprintf("%s on %s: %s, so they stay at work; to be rid of them, %s", reason.CannotRelease, list(names), words(why), byHand)
+		}
+		messages = append(messages, message)
+	}
+	slices.Sort(messages)
+	return messages
+}
 
 func (r reader) needsOperator() Condition {
 	c := no(ReasonNothingToDo, "")
@@ -109,9 +148,15 @@ func (r reader) needsOperator() Condition {
 	for _, why := range slices.Sorted(maps.Keys(held)) {
 		add(why, fmt.Sprintf("%s on %s: %s", why, list(held[why]), holdAdvice))
 	}
+	for _, message := range r.unreleasable() {
+		add(string(reason.CannotRelease), message)
+	}
 	if kept := r.Fleet.Where(func(m *machine.Machine) bool { return m.Verdict.Preserved }); len(kept) > 0 {
 		add(ReasonKeptForInspection, fmt.Sprintf("%s on %s: broken, and left untouched at %s; remove the annotation %s to have them repaired or released",
 			ReasonKeptForInspection, list(kept.Names()), bill(kept), v1beta1.AnnotationDoNotRepair))
+	}
+	if flag := drain.ConnectionFlag(r.Spec); flag != "" {
+		add(ReasonDrainMisconfigured, fmt.Sprintf("no drain starts: with %s, kubectl would not find its cluster; remove that flag from the Input's drainJob.extraArgs", flag))
 	}
 	for _, need := range slices.Sorted(maps.Keys(needs)) {
 		add(string(need), fmt.Sprintf("%s on %s: %s", need, list(needs[need]), advice[need]))

@@ -212,6 +212,7 @@ func TestEveryNeedHasAdvice(t *testing.T) {
 	// Each is a word of the way out.
 	cases := map[reason.Need]string{
 		reason.DrainBlocked:          "PodDisruptionBudget",
+		reason.UnmanagedPod:          "--force",
 		reason.DrainCannotStart:      "drainJob",
 		reason.AwaitingExternalDrain: v1beta1.AnnotationDrained + "=true",
 		reason.ReleaseSlow:           "HostRelease",

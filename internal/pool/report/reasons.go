@@ -51,10 +51,17 @@ const (
 
 // Reasons of NeedsOperator, beside the needs, Unbounded's holds and InvalidWindow.
 const (
-	ReasonNothingToDo       = "NothingToDo"
-	ReasonKeptForInspection = "KeptForInspection"
-	ReasonMemoryPruned      = "MemoryPruned"
-	ReasonMemoryTooNew      = "MemoryTooNew"
+	ReasonNothingToDo        = "NothingToDo"
+	ReasonKeptForInspection  = "KeptForInspection"
+	ReasonDrainMisconfigured = "DrainMisconfigured"
+	ReasonMemoryPruned       = "MemoryPruned"
+	ReasonMemoryTooNew       = "MemoryTooNew"
+)
+
+// Reasons of Settled.
+const (
+	ReasonSettled   = "Settled"
+	ReasonUnsettled = "Unsettled"
 )
 
 // Reasons of a machine in status.machines, beside its cause to leave and what it lacks.

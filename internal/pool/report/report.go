@@ -63,12 +63,23 @@ func Of(v *view.View, memory *stored.Recalled, d *Decisions) Report {
 	r := reader{View: v, Decisions: d, state: memory.State, budget: disrupt.NewBudget(v.Spec, d.Size, d.Fleet)}
 	sums, unpriced := spending(d.Fleet)
 	status := r.status()
+	ready, operations := r.budget.Ready(d.Fleet, d.Memory.Dipped) && !d.Order.TooLarge, r.operationsComplete(status.Operations)
+	settled := r.settled(&status, ready, operations)
+	switch {
+	case !v.GenerationKept:
+	case v.Settled && settled.Status != unbounded.True:
+		// Crossplane writes the status before the conditions, and in between kubectl wait
+		// would take the old True for the answer to the edit.
+		status.ObservedGeneration = v.Status.ObservedGeneration
+	default:
+		status.ObservedGeneration = v.Generation
+	}
 	status.HourlyCost, status.Memory = cost(sums, unpriced), memory.Write(d.Memory)
 	return Report{
 		Status:     status,
-		Conditions: conditions(r.capacityAvailable(sums), r.machinesUpToDate(), r.machinesHealthy(), r.operationsComplete(status.Operations), r.needsOperator()),
+		Conditions: conditions(r.capacityAvailable(sums), r.machinesUpToDate(), r.machinesHealthy(), operations, r.needsOperator(), settled),
 		Events:     r.events(),
-		Ready:      r.budget.Ready(d.Fleet, d.Memory.Dipped) && !d.Order.TooLarge,
+		Ready:      ready,
 		TTL:        r.ttl(),
 	}
 }
@@ -82,9 +93,15 @@ func Standstill(v *view.View, state stored.State) Report {
 		return r
 	}
 	r.TTL = longestTTL
-	r.Conditions = Undecided(ReasonMemoryTooNew, "a later release of the function wrote status.memory; nothing changes until that release runs again")
-	r.Conditions[slices.Index(v1beta1.ConditionTypes(), v1beta1.ConditionNeedsOperator)].Status = unbounded.True
+	r.Conditions = Halted(ReasonMemoryTooNew, "a later release of the function wrote status.memory; nothing changes until that release runs again")
 	return r
+}
+
+// Halted returns the conditions of a pool that does nothing until an operator acts.
+func Halted(why, message string) []Condition {
+	all := Undecided(why, message)
+	all[slices.Index(v1beta1.ConditionTypes(), v1beta1.ConditionNeedsOperator)].Status = unbounded.True
+	return all
 }
 
 // ttl is at most half the time to the nearest deadline, since a response may be

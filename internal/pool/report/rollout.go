@@ -29,6 +29,8 @@ func (r reader) machinesUpToDate() Condition {
 		return no(ReasonRolloutBlocked, sentences(r.blockage(), summary))
 	case due || r.Fleet.Any(finishing):
 		return no(ReasonRollingOut, summary)
+	case old.Any(func(m *machine.Machine) bool { return !m.Releasable() }):
+		return no(ReasonRolloutBlocked, sentences("their hosts cannot be released; see NeedsOperator", summary))
 	case !r.Repairs.Gate.Open():
 		why, message := shut(r.Repairs.Gate)
 		return no(why, sentences(message, summary))

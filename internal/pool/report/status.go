@@ -12,6 +12,7 @@ import (
 	"github.com/function-machines/function-machines/internal/pool/machine"
 	"github.com/function-machines/function-machines/internal/pool/reason"
 	"github.com/function-machines/function-machines/internal/pool/stored"
+	"github.com/function-machines/function-machines/internal/pool/teardown"
 	"github.com/function-machines/function-machines/internal/text"
 )
 
@@ -166,8 +167,12 @@ func (r reader) explain(m *machine.Machine) (why string, message func() string) 
 		return ReasonKeptForInspection, say("annotated "+v1beta1.AnnotationDoNotRepair, cmp.Or(m.Trouble, reason.Quote(string(m.Lack))))
 	case phase == machine.Held:
 		return m.Hold.Reason, plain(m.Hold.Message)
+	case !m.Releasable() && (!phase.Staying() || v.Refusal == reason.Unreleasable || !m.Current()):
+		return string(reason.CannotRelease), say("", m.Unreleasable)
 	case !phase.Staying() && status.FailureReason != "":
 		return string(v.Leaving), plain(status.FailureReason + ": " + status.FailureMessage)
+	case phase == machine.Draining && m.Exit.Detaching != 0:
+		return string(v.Leaving), plain("drained; it is released once its volumes have detached, or at " + m.Exit.Detaching.Plus(teardown.DetachPatience).Format(time.RFC3339))
 	case !phase.Staying():
 		return string(v.Leaving), plain("")
 	case swap >= 0:

@@ -62,6 +62,12 @@ var phrases = map[reason.DetailKind]string{
 	reason.ReplacedBy:       "%[1]s takes its place",
 	reason.HostReleased:     "released",
 	reason.HostAbandoned:    "abandoned",
+
+	reason.CredentialGone:    "the MachineOperationCredential %[1]s, which launched them, no longer matches their site and provider",
+	reason.CredentialRemade:  "the MachineOperationCredential %[1]s, which launched them, was replaced by %[2]s with another UID",
+	reason.CredentialDoubled: "the MachineOperationCredentials %[2]s all match their site and provider; keep %[1]s, which launched them, and delete the others",
+	reason.SiteGone:          "a class says %[2]s of their Site %[1]s",
+	reason.SiteRemade:        "their Site %[1]s was made again",
 }
 
 // words spells a detail out.

@@ -65,10 +65,20 @@ func ReadMarks(a *unbounded.Allocation, now time.Time) Marks {
 	return m
 }
 
+// Copied reports whether the allocation carries the record of another.
+func Copied(a *unbounded.Allocation) bool {
+	var r Record
+	_, err := decode(a.Meta.Annotations[v1beta1.AnnotationRecord], &r)
+	return err == nil && r.UID != "" && r.UID != shortUID(a)
+}
+
 // Meta returns the metadata with which the allocation is desired.
 func (m *Marks) Meta(id string, seq int, a *unbounded.Allocation, policy v1beta1.DeletionPolicy) unbounded.Meta {
 	meta := unbounded.Meta{Name: a.Meta.Name, Labels: Labels(id, seq), Annotations: map[string]string{}}
 	meta.Labels[v1beta1.LabelDeletionPolicy] = string(policy)
+	if name := a.Spec.ConsumerRef.Name; name != "" {
+		meta.Labels[v1beta1.LabelPoolName] = NameLabel(name)
+	}
 	set := func(key, value string) {
 		if value != "" {
 			meta.Annotations[key] = value

@@ -41,6 +41,9 @@ type Memory struct {
 
 	// By teardown: the objects to drop, by DiscardKey.
 	Discards map[string]Discard `json:"discards,omitempty"`
+
+	// By drain: how many may run at once by default, as of the first that is under way.
+	Drains int `json:"drains,omitempty"`
 }
 
 // Edited is the Inherited of a pool that was made or edited under a release that
@@ -49,7 +52,7 @@ const Edited = "no"
 
 // Inheritance returns the Inherited to store.
 func (r *Recalled) Inheritance(spec *view.Spec) string {
-	if isNew := r.State == Sound && r.Version == 0; isNew || r.Inherited == Edited {
+	if isNew := r.State == Sound && r.Version == 0; isNew || r.unreported || r.Inherited == Edited {
 		return Edited
 	}
 	// A release may change the drain's default image. A field that is added to the
@@ -99,6 +102,8 @@ type Recalled struct {
 	State State
 	// foreign is its text, if that holds fields of a later release.
 	foreign string
+	// unreported is set if the pool has machines, and no pass got as far as its status.
+	unreported bool
 }
 
 // Recall reads the pool's memory.
@@ -118,7 +123,7 @@ func Recall(v *view.View) *Recalled {
 	case v.Reported:
 		return &Recalled{State: Pruned}
 	case slices.ContainsFunc(v.Allocations, old):
-		return &Recalled{State: Damaged}
+		return &Recalled{State: Damaged, unreported: v.Status.Selector == ""}
 	}
 	return &Recalled{}
 }

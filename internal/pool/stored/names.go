@@ -31,6 +31,14 @@ func ID(name, uid string) string {
 	return stem + "-" + digest(6, uid)
 }
 
+// NameLabel returns a composite's name as a label's value.
+func NameLabel(name string) string {
+	if len(name) <= validation.LabelValueMaxLength {
+		return name
+	}
+	return ID(name, name)
+}
+
 // Selector returns the label selector of a pool's objects.
 func Selector(id string) string { return v1beta1.LabelPool + "=" + id }
 

@@ -112,6 +112,8 @@ type Cooldown struct {
 	At Stamp `json:"at,omitempty"`
 	// Quota is how many hosts of the class the pool held when it met a quota.
 	Quota *int `json:"quota,omitempty"`
+	// Message is the provider's own account of the last failure. Only the latest few keep it.
+	Message string `json:"message,omitempty"`
 }
 
 // LaunchInputs identifies what a launch of the class rests on. The class may be nil.

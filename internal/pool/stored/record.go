@@ -92,6 +92,11 @@ type Record struct {
 	Earliest Stamp `json:"earliest,omitempty"`
 	AsOf     int64 `json:"asOf,omitempty"`
 
+	// By teardown. Unmanaged is set if that failed drain met a pod with no controller.
+	// Detaching is since when the drained Node has had only its volumes left.
+	Unmanaged bool  `json:"unmanaged,omitempty"`
+	Detaching Stamp `json:"detaching,omitempty"`
+
 	// Foreign is the record as it was read, if it holds fields of a later release.
 	Foreign string `json:"-"`
 }
@@ -105,7 +110,7 @@ func (r *Record) bound(created, now time.Time) {
 	possible := func(s Stamp) bool { return s >= StampOf(created.Add(-clockSlack)) && s <= StampOf(now.Add(clockSlack)) }
 	for _, s := range []*Stamp{
 		&r.FitSince, &r.Missing, &r.Reboot.At, &r.Reboot.Done, &r.Assignment.Started, &r.Assignment.Ending,
-		&r.Withdrawn, &r.Leaving, &r.Draining, &r.Releasing, &r.Uncordoned, &r.Wait.Since, &r.Wait.Until, &r.Returned, &r.Earliest,
+		&r.Withdrawn, &r.Leaving, &r.Draining, &r.Releasing, &r.Uncordoned, &r.Wait.Since, &r.Wait.Until, &r.Returned, &r.Earliest, &r.Detaching,
 	} {
 		if *s != 0 && !possible(*s) {
 			*s = StampOf(now)

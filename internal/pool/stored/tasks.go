@@ -79,3 +79,11 @@ func RebootMeta(id string, seq, try int) unbounded.Meta {
 		Name: MachineName(id, seq) + "-repair-" + number, Labels: Labels(id, seq), Annotations: map[string]string{v1beta1.AnnotationTry: number},
 	}
 }
+
+// Needed returns the metadata of a MachineOperation, with or without the annotation needed.
+func Needed(m unbounded.Meta, needed bool) unbounded.Meta {
+	if delete(m.Annotations, v1beta1.AnnotationNeeded); needed {
+		m.Annotations[v1beta1.AnnotationNeeded] = "true"
+	}
+	return m
+}

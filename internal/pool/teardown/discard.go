@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/kube"
 	"github.com/function-machines/function-machines/internal/pool/stored"
 	"github.com/function-machines/function-machines/internal/pool/view"
@@ -23,13 +24,16 @@ import (
 const (
 	// maxDiscards bounds the composite's size. Other objects wait their turn,
 	// except operations, which have a bound of their own.
-	maxDiscards = 200
+	maxDiscards = 700
 	// operationLinger is how long a MachineOperation stays after it has finished,
 	// so that every pass has seen that it ran.
 	operationLinger = 2 * view.CacheLag
 	// runningLinger is how long one stays that is still running. Were it dropped just
 	// as it finishes, a pass that sees it finished would make it again.
 	runningLinger = 20 * time.Minute
+	// rollbackLinger is how long a complete AgentUpgrade stays, since it fails after all
+	// if the agent rolls back.
+	rollbackLinger = 5 * time.Minute
 	// strayTimeout is how long an object may outlive its reference before we
 	// conclude that Crossplane lost that reference and deleted nothing.
 	strayTimeout = 5 * time.Minute
@@ -39,11 +43,29 @@ const (
 // long that another pass may have dropped it. A failed entry's stays for the user to read.
 func Lapsed(o *unbounded.Operation, now time.Time) bool {
 	spent := o.Status.Phase == unbounded.PhaseComplete || (o.Finished() && stored.EntryOf(&o.Meta) == "")
-	return spent && !now.Before(stored.StampOf(o.FinishedAt().Add(operationLinger)).Time())
+	return spent && !now.Before(staysUntil(o).Time())
+}
+
+func staysUntil(o *unbounded.Operation) stored.Stamp {
+	linger := operationLinger
+	switch {
+	case o.PickedUp() && !o.Finished():
+		linger = runningLinger
+	case o.Status.Phase == unbounded.PhaseComplete && o.Spec.OperationKind == unbounded.AgentUpgrade:
+		linger = rollbackLinger
+	}
+	return stored.StampOf(o.FinishedAt().Add(linger))
+}
+
+// Guarded reports whether the guard would refuse to have the operation dropped, which
+// would fail the whole pass. It must first be desired without its annotation.
+func Guarded(o view.Seen[unbounded.Operation]) bool {
+	return o.Referenced && !o.Object.Meta.Deleting() && o.Object.Meta.Flag(v1beta1.AnnotationNeeded)
 }
 
 // sweep returns the Jobs and operations in view that stay desired.
-func (r *remover) sweep(keep []*unbounded.Meta) (jobs []*kube.Job, operations []*unbounded.Operation) {
+func (r *remover) sweep(keep []*unbounded.Meta) (jobs []*kube.Job, operations []*unbounded.Operation, needed map[*unbounded.Operation]bool) {
+	needed = map[*unbounded.Operation]bool{}
 	kept := make(map[*unbounded.Meta]bool, len(keep))
 	for _, meta := range keep {
 		kept[meta] = true
@@ -61,15 +83,11 @@ func (r *remover) sweep(keep []*unbounded.Meta) (jobs []*kube.Job, operations []
 	for _, seen := range r.Operations {
 		o := seen.Object
 		wanted := kept[&o.Meta] && !r.Memory.Dropping(&o.Meta, r.Now) && !o.Meta.Deleting()
-		linger := operationLinger
-		if o.PickedUp() && !o.Finished() {
-			linger = runningLinger
-		}
-		if wanted || r.dispose(&o.Meta, seen.Referenced, seen.Listed, stored.StampOf(o.FinishedAt().Add(linger))) {
-			operations = append(operations, o)
+		if wanted || r.dispose(&o.Meta, seen.Referenced, seen.Listed, staysUntil(o)) || Guarded(seen) {
+			operations, needed[o] = append(operations, o), wanted
 		}
 	}
-	return jobs, operations
+	return jobs, operations, needed
 }
 
 // dispose moves an object that is of no more use toward deletion, and reports

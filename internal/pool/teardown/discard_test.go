@@ -71,9 +71,9 @@ func TestDiscard(t *testing.T) {
 
 func TestDiscardsWaitTheirTurn(t *testing.T) {
 	p := pooltest.Of(0).WithOperations(pooltest.Operation(0, "a", 0, time.Hour, unbounded.PhaseComplete))
-	for seq := range 201 {
+	for seq := range 701 {
 		p.WithJobs(pooltest.Job(seq, stored.TaskLeave, 1, time.Hour))
 	}
 	s := advance(t, p)
-	check(t, "Memory takes 200 Jobs and every operation; all stay desired.", []int{201, 201, 1}, []int{len(s.Discards), len(s.Jobs), len(s.Operations)})
+	check(t, "Memory takes 700 Jobs and every operation; all stay desired.", []int{701, 701, 1}, []int{len(s.Discards), len(s.Jobs), len(s.Operations)})
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // maxCleaning bounds the Nodes that one response adopts.
-const maxCleaning = 100
+const maxCleaning = 300
 
 // cleanNodes deletes the Nodes of hosts that are gone, which Unbounded leaves
 // behind. Crossplane deletes a Node that is desired by name and then dropped.
@@ -64,8 +64,8 @@ func (r *remover) orphaned(n *kube.Node) bool {
 // cleaned reports whether a released machine has left no Node for us to delete.
 func (r *remover) cleaned(m *machine.Machine) bool {
 	if m.Node != nil {
-		controller := m.Node.Meta.Controller().UID
-		return m.Node.Meta.Deleting() || (controller != "" && controller != r.Consumer.UID)
+		// One that we have adopted goes whatever becomes of its allocation.
+		return m.Node.Meta.Deleting() || m.Node.Meta.Controller().UID != ""
 	}
 	// Stale view: a Node that we never saw may be just about to come into view.
 	registered := m.Object.Status.Conditions.Get(unbounded.ConditionRegistered).LastTransitionTime

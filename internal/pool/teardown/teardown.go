@@ -21,6 +21,9 @@ import (
 const (
 	// deadDrain is how long a dead Node is drained before it is given up.
 	deadDrain = 5 * time.Minute
+	// DetachPatience is how long a drained Node's volumes may take to detach. Those of
+	// a DaemonSet never do.
+	DetachPatience = 5 * time.Minute
 	// releasePatience is how long a release may take before an operator is asked to look.
 	releasePatience = time.Hour
 )
@@ -35,6 +38,8 @@ type Steps struct {
 	Jobs       []*kube.Job
 	Operations []*unbounded.Operation
 	Nodes      []*kube.Node
+	// Needed holds the operations that the guard is to keep.
+	Needed map[*unbounded.Operation]bool
 	// Discards are stated afresh in each pass, which forgets what is gone.
 	Discards map[string]stored.Discard
 	Notes    reason.Notes
@@ -44,6 +49,7 @@ type Steps struct {
 type remover struct {
 	*view.View
 	drain.Runner
+	room     drain.Room
 	fleet    machine.Fleet
 	discards map[string]stored.Discard
 }
@@ -52,6 +58,7 @@ type remover struct {
 // that other stages have a use for.
 func Advance(v *view.View, memory *stored.Recalled, fleet machine.Fleet, keep ...[]*unbounded.Meta) Steps {
 	r := remover{View: v, Runner: drain.Runner{Memory: memory, Log: reason.NewLog(v.Now)}, fleet: fleet.Copy(), discards: map[string]stored.Discard{}}
+	r.room = drain.RoomOf(v, memory, fleet)
 	for _, m := range r.fleet {
 		if m.Verdict.Leaving != "" {
 			r.advance(m)
@@ -61,7 +68,7 @@ func Advance(v *view.View, memory *stored.Recalled, fleet machine.Fleet, keep ..
 	for _, m := range r.fleet {
 		m.Exit.Dropped = r.finished(m) && !r.dismiss(m)
 	}
-	s.Jobs, s.Operations = r.sweep(slices.Concat(append(keep, r.Keep)...))
+	s.Jobs, s.Operations, s.Needed = r.sweep(slices.Concat(append(keep, r.Keep)...))
 	s.Exits, s.Queue, s.Discards, s.Notes = machine.Changed[machine.Exit](fleet, r.fleet), r.Queue, r.discards, r.Log.Notes
 	return s
 }
@@ -84,7 +91,8 @@ func (r *remover) advance(m *machine.Machine) {
 			// It is too late to wait, but pods may still get away.
 			r.drained(m)
 		}
-	case r.drained(m) && m.Listed && r.Memory.Acknowledged(m.Seq):
+	case m.Stays():
+	case r.drained(m) && m.Releasable() && m.Listed && r.Memory.Acknowledged(m.Seq):
 		// Stale view: an allocation that is not listed shows no status, and so no Node.
 		exit.Release, exit.Releasing = true, now
 		r.Log.Soon()
@@ -109,11 +117,25 @@ func (r *remover) drained(m *machine.Machine) bool {
 		// The request may be the operation's, and older than the decision to leave.
 		since = max(since, m.Exit.Since)
 	}
-	if (done && (!operated || r.Log.Passed(since.Plus(2*view.CacheLag)))) || r.givenUp(m, since) {
+	if (done && r.detached(m) && (!operated || r.Log.Passed(since.Plus(2*view.CacheLag)))) || r.givenUp(m, since) {
 		r.Queue = r.Queue[:queued]
 		return true
 	}
 	return false
+}
+
+// detached reports whether a drained Node's volumes have gone, or have had their time.
+// To delete a host with a disk attached can keep that disk from its pod's next Node.
+func (r *remover) detached(m *machine.Machine) bool {
+	if m.Node == nil || len(m.Node.Status.VolumesAttached) == 0 || m.Silent() {
+		return true
+	}
+	m.Exit.Detaching = cmp.Or(m.Record.Detaching, stored.StampOf(r.Now))
+	if j := r.Latest(m.Facts, stored.TaskLeave, ""); j != nil && j.Complete() {
+		// Stale view: the Job's own time is the same for every pass.
+		m.Exit.Detaching = stored.StampOf(j.FinishedAt())
+	}
+	return r.Log.Passed(m.Exit.Detaching.Plus(DetachPatience))
 }
 
 // operated reports whether an operation has drained the Node lately. It keeps the
@@ -168,16 +190,22 @@ func (r *remover) runJob(m *machine.Machine) bool {
 			exit.Drain.Since = created
 		}
 	}
-	exit.Failed = m.Record.Failed
+	if drain.ConnectionFlag(r.Spec) != "" {
+		// No Job will come, and a dead Node or forceAfter must not wait for one.
+		exit.Drain.Since = cmp.Or(exit.Drain.Since, stored.StampOf(r.Now))
+	}
+	exit.Failed, exit.Unmanaged = m.Record.Failed, m.Record.Unmanaged
 	switch latest := r.Latest(m.Facts, stored.TaskLeave, ""); {
-	case latest != nil && latest.Failed() && drain.Crowded(r.View):
+	case latest != nil && latest.Failed() && r.room.Crowded():
 		exit.Failed = max(stored.TryOf(&latest.Meta), 1)
-		r.NoteStuck(m.Facts, latest, latest)
+		exit.Unmanaged = r.NoteStuck(m.Facts, latest, latest) == reason.UnmanagedPod
 		return false
-	case exit.Failed > 0 && (latest == nil || !latest.Finished()):
-		r.Log.Need(reason.DrainBlocked, m.Name)
+	case exit.Failed == 0 || (latest != nil && latest.Finished()):
+		exit.Failed, exit.Unmanaged = 0, false
+	case exit.Unmanaged:
+		r.Log.Need(reason.UnmanagedPod, m.Name)
 	default:
-		exit.Failed = 0
+		r.Log.Need(reason.DrainBlocked, m.Name)
 	}
 	return r.Run(m.Facts, stored.TaskLeave, "")
 }

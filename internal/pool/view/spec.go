@@ -38,6 +38,8 @@ type Spec struct {
 	// ForceAfter is nil to wait for ever.
 	ForceAfter *time.Duration
 	DrainJob   v1beta1.DrainJob
+	// MaxDrains is zero for the default.
+	MaxDrains int `json:",omitempty"`
 
 	ReadyTimeout time.Duration
 	Unhealthy    []Unhealthy

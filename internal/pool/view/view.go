@@ -44,6 +44,10 @@ type View struct {
 	Status   v1beta1.MachinePoolStatus
 	Ready    bool
 	Reported bool
+	// Settled is set if its condition of that name is True.
+	Settled bool
+	// GenerationKept is set if its status may have the field observedGeneration.
+	GenerationKept bool
 	// Interrupted is set if the last reconcile failed, so that changes may have gone unseen.
 	Interrupted bool
 
@@ -58,6 +62,9 @@ type View struct {
 	Operations  []Seen[unbounded.Operation]
 	Jobs        []Seen[kube.Job]
 	Nodes       []Seen[kube.Node]
+	// Namesakes are the other allocations that carry the pool's name. They are looked
+	// for only while the pool has none.
+	Namesakes []*unbounded.Allocation
 
 	// Catalog is what the classes sell. Surveyed fills it in.
 	Catalog *placement.Catalog

@@ -1,6 +1,7 @@
 package api
 
 import (
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
@@ -38,6 +39,8 @@ type NodeStatus struct {
 	Allocatable Resources       `json:"allocatable,omitempty"`
 	Conditions  []CoreCondition `json:"conditions,omitempty"`
 	NodeInfo    NodeInfo        `json:"nodeInfo,omitzero"`
+
+	VolumesAttached []corev1.AttachedVolume `json:"volumesAttached,omitempty"`
 }
 
 // NodeInfo describes a Node's host.
@@ -84,10 +87,11 @@ type Job struct {
 
 // JobSpec is a Job's spec. Its template is immutable.
 type JobSpec struct {
-	BackoffLimit            *int32                 `json:"backoffLimit,omitempty"`
-	ActiveDeadlineSeconds   *int64                 `json:"activeDeadlineSeconds,omitempty"`
-	TTLSecondsAfterFinished *int32                 `json:"ttlSecondsAfterFinished,omitempty"`
-	Template                corev1.PodTemplateSpec `json:"template"`
+	BackoffLimit            *int32                    `json:"backoffLimit,omitempty"`
+	ActiveDeadlineSeconds   *int64                    `json:"activeDeadlineSeconds,omitempty"`
+	TTLSecondsAfterFinished *int32                    `json:"ttlSecondsAfterFinished,omitempty"`
+	PodFailurePolicy        *batchv1.PodFailurePolicy `json:"podFailurePolicy,omitempty"`
+	Template                corev1.PodTemplateSpec    `json:"template"`
 }
 
 // JobStatus is a Job's status.
@@ -96,6 +100,7 @@ type JobStatus struct {
 	CompletionTime *metav1.Time    `json:"completionTime,omitempty"`
 	Active         int32           `json:"active,omitempty"`
 	Ready          *int32          `json:"ready,omitempty"`
+	Terminating    *int32          `json:"terminating,omitempty"`
 	Succeeded      int32           `json:"succeeded,omitempty"`
 	Failed         int32           `json:"failed,omitempty"`
 	Conditions     []CoreCondition `json:"conditions,omitempty"`

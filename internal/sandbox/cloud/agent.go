@@ -34,6 +34,27 @@ func (c *Cloud) runOperations(h *Host) (time.Time, error) {
 		c.operations[h.Name] = slices.Delete(c.operations[h.Name], 0, 1)
 	}
 	delete(c.operations, h.Name)
+	return c.rollBack(h)
+}
+
+// rollBack fails the complete upgrades of a host that RollsBack, and returns when the next is due.
+func (c *Cloud) rollBack(h *Host) (time.Time, error) {
+	for i := range h.Runs {
+		run := &h.Runs[i]
+		if !h.Has(RollsBack) || run.Kind != api.AgentUpgrade || !run.Finished || run.Failed {
+			continue
+		}
+		if due := run.Ends.Add(time.Minute); due.After(c.loop.Now()) {
+			return due, nil
+		}
+		if o := cluster.Get[*api.MachineOperation](c.loop, run.Operation); o != nil && string(o.UID) == run.UID {
+			if _, err := c.loop.UpdateStatus(o.Ended(api.PhaseFailed, "RolledBack", "the new agent did not stay up, and was rolled back", c.loop.Now())); err != nil {
+				return loop.Never, err
+			}
+		}
+		run.Failed = true
+		c.changed(h)
+	}
 	return loop.Never, nil
 }
 

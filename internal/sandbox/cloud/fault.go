@@ -39,12 +39,18 @@ const (
 	IgnoresOperations Fault = "IgnoresOperations"
 	// FailsOperations fails them.
 	FailsOperations Fault = "FailsOperations"
+	// RollsBack fails each AgentUpgrade a minute after it has completed.
+	RollsBack Fault = "RollsBack"
 	// DiesOnReboot completes its next operation, and is Dead from then on.
 	DiesOnReboot Fault = "DiesOnReboot"
 	// DrainBlocked has a pod whose disruption budget allows no eviction.
 	DrainBlocked Fault = "DrainBlocked"
 	// DrainFails fails its drains before they cordon it.
 	DrainFails Fault = "DrainFails"
+	// UnmanagedPod has a pod with no controller, which only a drain with --force evicts.
+	UnmanagedPod Fault = "UnmanagedPod"
+	// DiskAttached has a volume that stays attached, drained or not.
+	DiskAttached Fault = "DiskAttached"
 	// DrainedByHand is someone else cordoning its Node and moving its pods.
 	DrainedByHand Fault = "DrainedByHand"
 	// UncordonedByHand is someone else uncordoning its Node, so that pods return.
@@ -66,7 +72,7 @@ const (
 func Faults() []Fault {
 	return []Fault{
 		Hung, Dead, Evicted, BadCondition, StuckCondition, RestlessCondition, LostGPUs, DeadGPUs, Namesake,
-		IgnoresOperations, FailsOperations, DiesOnReboot, DrainBlocked, DrainFails,
+		IgnoresOperations, FailsOperations, RollsBack, DiesOnReboot, DrainBlocked, DrainFails, UnmanagedPod, DiskAttached,
 		DrainedByHand, UncordonedByHand, RemovedByHand, ZoneOutage, NoSystemNode,
 	}
 }

@@ -86,6 +86,10 @@ func (c *Cloud) syncNode(h *Host) (time.Time, error) {
 		c.setCondition(status.Conditions, api.ConditionReady, api.Unknown)
 	}
 
+	if status.VolumesAttached = nil; h.Has(DiskAttached) {
+		status.VolumesAttached = []corev1.AttachedVolume{{Name: "kubernetes.io/csi/simulated^disk"}}
+	}
+
 	node = api.Copy(node)
 	node.Status = status
 	node, err := cluster.UpdateStatus(c.loop, node)

@@ -127,11 +127,24 @@ func (c *Controllers) resolve(class *api.MachineClass) (*provider.OperationAuth,
 
 	// The sandbox has no Site or MachineConfiguration objects. Any name resolves.
 	s, ref := &class.Status, spec.ConfigurationRef
+	// A class's first revision leaves the credential out, so that it is the same in every run.
+	remade := s.Credential != nil && (*s.Credential != *credential || s.ResolvedRevision != revision(class))
 	versionName := ref.Name + "-v" + strconv.Itoa(int(ref.Version))
 	s.Configuration = &api.ResolvedConfiguration{Name: ref.Name, Version: ref.Version, VersionName: versionName, UID: "configuration-" + versionName, Hash: digest(versionName)}
 	s.Site = &api.Ref{Name: spec.SiteRef.Name, UID: "site-" + spec.SiteRef.Name}
 	s.ProviderConfig, s.Credential, s.Offerings = resolveConfigMap(config), credential, resolution.Offerings
-	s.ResolvedRevision = digest(spec.Provider, s.Site.UID, s.ProviderConfig.Hash, s.Configuration.Hash)
+	if s.ResolvedRevision = revision(class); remade {
+		s.ResolvedRevision = digest(s.ResolvedRevision, credential.UID)
+	}
 	s.Conditions = c.set(s.Conditions, class, api.ConditionReady, true, "Resolved", "resolved at revision "+s.ResolvedRevision)
 	return auth, nil
+}
+
+// revision identifies the launch inputs that a class was resolved to, but for its credential.
+func revision(class *api.MachineClass) string {
+	s := &class.Status
+	if s.Site == nil || s.ProviderConfig == nil || s.Configuration == nil {
+		return ""
+	}
+	return digest(class.Spec.Provider, s.Site.UID, s.ProviderConfig.Hash, s.Configuration.Hash)
 }

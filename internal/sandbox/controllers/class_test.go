@@ -85,13 +85,15 @@ func TestARevisionCoversLaunchInputs(t *testing.T) {
 		return len(revisions)
 	}
 	count()
+	r.pass(time.Hour)
+	r.expect("revisions after new offerings", 1, count())
 	r.must(r.Delete(api.KindCredential, "only"))
 	r.wrote(r.Create(credential("new")))
 	r.pass(time.Hour)
 	r.expect("credential", "new", r.class().Status.Credential.Name)
-	r.expect("revisions after a new credential and new offerings", 1, count())
+	r.expect("revisions after a new credential", 2, count())
 	edit(r, api.Namespace+"/config", func(m *api.ConfigMap) { m.Data = map[string]string{"image": "v2"} })
-	r.expect("revisions after a new provider configuration", 2, count())
+	r.expect("revisions after a new provider configuration", 3, count())
 	edit(r, "general", func(c *api.MachineClass) { c.Spec.ConfigurationRef.Version++ })
-	r.expect("revisions after a new machine configuration", 3, count())
+	r.expect("revisions after a new machine configuration", 4, count())
 }

@@ -42,6 +42,9 @@ func (a *allocation) choose() time.Time {
 		// it the record of what the allocation owns.
 		return a.wait(api.SnapshotMissing, "the allocation was begun, but its status has no snapshot")
 	case a.Spec.Lifecycle == api.LifecycleReleased:
+		if a.Status.FailureReason == "" {
+			a.fail(api.InvalidRequest, "the allocation was released before its launch began")
+		}
 		a.set(api.ConditionReleased, true, "Released", "nothing was created")
 		return loop.Never
 	case a.Status.FailureReason != "", a.DeletionTimestamp != nil:

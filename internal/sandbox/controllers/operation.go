@@ -2,6 +2,7 @@ package controllers
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"time"
 
@@ -19,6 +20,8 @@ const (
 	ReasonUnsupported     = "UnsupportedOperation"
 	ReasonMachineFenced   = "MachineFenced"
 )
+
+var errAuthorityReplaced = errors.New("AuthorityReplaced: the credential is not the one that launched the host")
 
 // WakeOperations looks again at the operation that is next on a Machine.
 func (c *Controllers) WakeOperations(machine string) {
@@ -98,8 +101,9 @@ func (c *Controllers) reconcileOperation(name string) (time.Time, error) {
 		return o.fail(reason, message)
 	}
 	if err := o.prepare(); err != nil {
-		// Failing would strand what has begun, or a host that has to go.
-		if started || kind == api.HostRelease {
+		// Failing would strand what has begun. Under another credential than its launch's,
+		// a release waits for ever.
+		if started || errors.Is(err, errAuthorityReplaced) {
 			return o.retry(err)
 		}
 		reason, final := permanent(err, "")
@@ -166,7 +170,7 @@ func (o *operation) refusal() (reason, message string) {
 // may start something.
 func (o *operation) prepare() error {
 	m := o.machine
-	_, auth, err := o.c.authenticate(m.Spec.SiteName, o.provider.Name())
+	credential, auth, err := o.c.authenticate(m.Spec.SiteName, o.provider.Name())
 	if err != nil {
 		return &provider.PermanentError{Reason: api.AuthFailed, Err: err}
 	}
@@ -193,6 +197,9 @@ func (o *operation) prepare() error {
 	a := cluster.Get[*api.MachineAllocation](o.c, ref.Name)
 	if a == nil || string(a.UID) != ref.UID || a.Status.Snapshot == nil {
 		return provider.Permanent(api.InvalidRequest, "allocation %s does not exist", ref.Name)
+	}
+	if o.Spec.OperationKind == api.HostRelease && starting && *credential != a.Status.Snapshot.Credential {
+		return errAuthorityReplaced
 	}
 	o.request.Allocation = &provider.AllocationRequest{
 		Name: a.Name, UID: a.UID, ClassName: a.Spec.ClassRef.Name, ClassUID: types.UID(a.Spec.ClassRef.UID), HostName: m.Name,

@@ -18,7 +18,7 @@ func (g *generator) removal() object {
 func (g *generator) longWait() object { return object{"after": g.oneOf("4m", "11m", "22m")} }
 
 func stuckDrain(g *generator) list {
-	steps := list{g.strike(object{}, pick(g.dice, cloud.DrainBlocked, cloud.DrainFails, cloud.NoSystemNode))}
+	steps := list{g.strike(object{}, pick(g.dice, cloud.DrainBlocked, cloud.DrainFails, cloud.UnmanagedPod, cloud.DiskAttached, cloud.NoSystemNode))}
 	if g.chance(25) {
 		steps = list{object{"drainer": false}, object{"edit": object{"disruption": object{"drain": object{"mode": "External"}}}}}
 	}

@@ -172,7 +172,7 @@ func breakHosts(g *generator) object {
 	if g.sellsSpot && g.chance(60) {
 		return g.strike(object{"spot": true}, cloud.Evicted)
 	}
-	return g.strike(object{"first": g.between(2, 6)}, pick(g.dice, cloud.Hung, cloud.Dead, cloud.BadCondition, cloud.DrainBlocked, cloud.FailsOperations))
+	return g.strike(object{"first": g.between(2, 6)}, pick(g.dice, cloud.Hung, cloud.Dead, cloud.BadCondition, cloud.DrainBlocked, cloud.FailsOperations, cloud.RollsBack))
 }
 
 func breakCluster(g *generator) object {
@@ -184,7 +184,7 @@ func breakCluster(g *generator) object {
 
 // lasting is a fault that only the calm ends.
 func (g *generator) lasting(fault cloud.Fault, selector object) object {
-	g.blocksDrains = g.blocksDrains || fault == cloud.DrainBlocked || fault == cloud.DrainFails || fault == cloud.NoSystemNode
+	g.blocksDrains = g.blocksDrains || fault == cloud.DrainBlocked || fault == cloud.DrainFails || fault == cloud.UnmanagedPod || fault == cloud.NoSystemNode
 	return object{"break": with(selector, object{"fault": fault})}
 }
 

@@ -135,7 +135,7 @@ func (g *generator) disruption() object {
 		"maxAge":         g.oneOf("1h", "2h", "720h"),
 		"paused":         g.chance(40),
 		"windows":        list{with(window, g.some(30, object{"timeZone": g.oneOf("America/Chicago", "Asia/Kolkata")}))},
-		"drain":          g.some(50, object{"mode": g.oneOf("Job", "External", "None"), "forceAfter": g.oneOf("0s", "2m", "20m")}),
+		"drain":          g.some(50, object{"mode": g.oneOf("Job", "External", "None"), "forceAfter": g.oneOf("0s", "2m", "20m"), "maxConcurrent": g.oneOf(1, 2, 50)}),
 	}
 }
 

@@ -217,15 +217,31 @@ func TestAllocationWaitsForItsClass(t *testing.T) {
 	w.expect("Allocated", "Launching", w.reason("m", api.ConditionAllocated))
 }
 
-func TestReleaseWaitsForACredential(t *testing.T) {
-	w := running(t)
-	w.must(SetCredentials(w, "", "", 2))
-	w.release("m")
-	w.pass(time.Hour)
-	w.expect("Released", "Releasing", w.reason("m", api.ConditionReleased))
-	w.must(SetCredentials(w, "", "", 1))
-	w.pass(2 * time.Minute)
-	w.expect("released", true, w.allocation("m").Released())
+func TestAReleaseNeedsTheCredentialOfItsLaunch(t *testing.T) {
+	for name, tc := range map[string]struct {
+		before, after []int
+		want          string
+	}{
+		"Doubled":   {[]int{2}, []int{1}, api.ReleaseFailed},
+		"Missing":   {[]int{0}, []int{1}, api.ReleaseFailed},
+		"MadeAgain": {[]int{0, 1}, nil, "Releasing"},
+		"Mended":    {[]int{2, 1}, nil, "Released"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := running(t)
+			set := func(counts []int) {
+				for _, n := range counts {
+					w.must(SetCredentials(w, "", "", n))
+				}
+			}
+			set(tc.before)
+			w.release("m")
+			w.pass(time.Minute)
+			set(tc.after)
+			w.pass(time.Hour)
+			w.expect("Released", tc.want, w.reason("m", api.ConditionReleased))
+		})
+	}
 }
 
 func TestClassRevision(t *testing.T) {

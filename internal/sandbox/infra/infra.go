@@ -12,6 +12,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/function-machines/function-machines/internal/sandbox/api"
 	"github.com/function-machines/function-machines/internal/sandbox/cloud"
@@ -39,6 +40,8 @@ type Options struct {
 	Provider string
 	// Runner runs the containers of Jobs. Nil: their arguments are interpreted.
 	Runner kubelet.Runner
+	// ClusterRunsJobs leaves Jobs to the cluster's own controller and scheduler.
+	ClusterRunsJobs bool
 	// Log gets a line for each outcome. Nil: none.
 	Log *slog.Logger
 }
@@ -66,7 +69,11 @@ func assemble(ctx context.Context, l *loop.Loop, o Options, sky cloud.Options) *
 	i.watchCatalogues()
 	i.watchForMishaps()
 	i.controllers = controllers.New(ctx, l, controllers.Options{Providers: i.provider, Overlook: i.overlooked, Log: o.Log})
-	i.kubelet = kubelet.New(l, i.cloud, o.Runner)
+	if o.ClusterRunsJobs {
+		i.kubelet = kubelet.Follow(l, i.cloud)
+	} else {
+		i.kubelet = kubelet.New(l, i.cloud, o.Runner)
+	}
 	l.Queue("node", i.createSystemNode).Add(SystemNode)
 	return i
 }
@@ -89,10 +96,12 @@ func (i *Infra) overlooked(machine string) bool {
 func (i *Infra) createSystemNode(name string) (time.Time, error) {
 	node := cluster.Get[*api.Node](i.loop, name)
 	if node == nil {
+		// With so much room, a real scheduler prefers it.
+		ample := api.Resources{"cpu": intstr.FromString("100k"), "memory": intstr.FromString("1Pi"), "pods": intstr.FromString("10k")}
 		var err error
 		node, err = cluster.Create(i.loop, &api.Node{
 			ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{corev1.LabelHostname: name, corev1.LabelOSStable: "linux", corev1.LabelArchStable: "amd64"}},
-			Status:     api.NodeStatus{Conditions: []api.CoreCondition{{Type: api.ConditionReady, Status: api.True}}},
+			Status:     api.NodeStatus{Capacity: ample, Allocatable: ample, Conditions: []api.CoreCondition{{Type: api.ConditionReady, Status: api.True}}},
 		})
 		if err != nil {
 			return loop.Never, err

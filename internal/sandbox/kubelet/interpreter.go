@@ -36,7 +36,7 @@ func (p *interpreted) Poll(now time.Time) (next time.Time, exited bool, err erro
 	h := p.cloud.Ledger().Behind(p.Node)
 	if p.started.IsZero() {
 		p.started = now
-		if err := p.editNode(h); err != nil || p.Verb != VerbDrain || p.DryRun {
+		if err := p.editNode(h); err != nil || p.Verb != VerbDrain {
 			return loop.Never, true, err
 		}
 	}
@@ -47,6 +47,10 @@ func (p *interpreted) Poll(now time.Time) (next time.Time, exited bool, err erro
 		return loop.Never, true, nil
 	case !p.DeleteEmptyDirData:
 		return loop.Never, true, errors.New("cannot delete Pods with local storage (use --delete-emptydir-data to override)")
+	case p.evicted.IsZero() && h.Has(cloud.UnmanagedPod) && !p.Force:
+		return loop.Never, true, errors.New("cannot delete Pods that declare no controller (use --force to override)")
+	case p.DryRun:
+		return loop.Never, true, nil
 	}
 
 	if p.evicted.IsZero() && (p.DisableEviction || !h.Has(cloud.DrainBlocked)) {
@@ -82,8 +86,11 @@ func (p *interpreted) editNode(h *cloud.Host) error {
 		return nil
 	}
 	node = api.Copy(node)
-	if p.Verb != VerbAnnotate {
+	if p.Verb != VerbAnnotate && p.Verb != VerbPatch {
 		node.Spec.Unschedulable = p.Verb != VerbUncordon
+	}
+	for key, value := range p.Labels {
+		node.Labels = api.With(node.Labels, key, value)
 	}
 	for key, value := range p.Annotations {
 		if was, set := node.Annotations[key]; set && was != value && !p.Overwrite {

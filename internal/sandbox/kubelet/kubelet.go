@@ -10,6 +10,8 @@ import (
 	"slices"
 	"time"
 
+	batchv1 "k8s.io/api/batch/v1"
+
 	"github.com/function-machines/function-machines/internal/sandbox/api"
 	"github.com/function-machines/function-machines/internal/sandbox/cloud"
 	"github.com/function-machines/function-machines/internal/sandbox/cluster"
@@ -19,8 +21,17 @@ import (
 // SystemNode is a Node in no pool. Pods go there if they can.
 const SystemNode = "sandbox-system"
 
-// defaultBackoffLimit is Kubernetes'.
-const defaultBackoffLimit = 6
+// These are Kubernetes' defaults. A pod is deleted once its Node has been unreachable
+// for unreachableToleration.
+const (
+	defaultBackoffLimit   = 6
+	unreachableToleration = 5 * time.Minute
+)
+
+const (
+	reasonDeadline = "DeadlineExceeded"
+	reasonBackoff  = "BackoffLimitExceeded"
+)
 
 // A Runner runs one container of a Job.
 type Runner interface {
@@ -56,9 +67,15 @@ type pod struct {
 	process   Process
 	// exit is set once the pod has ended, until the Job's status says so.
 	exit *exit
+	// deleted is set once its Node has been unreachable for too long.
+	deleted bool
 }
 
-type exit struct{ err error }
+type exit struct {
+	err error
+	// container is set if that one's kubectl failed.
+	container string
+}
 
 // New adds a kubelet to a loop that has not run yet. With a nil runner, it
 // interprets each Job's arguments itself.
@@ -78,6 +95,25 @@ func New(l *loop.Loop, c *cloud.Cloud, runner Runner) *Kubelet {
 		k.wake(func(p *pod) bool { return p.node == "" || p.node == name || p.command.Node == name })
 	})
 	return k
+}
+
+// Follow returns a kubelet that runs nothing, for a cluster whose own Job controller makes
+// pods. It only tells the cloud how far each drain has come.
+func Follow(l *loop.Loop, c *cloud.Cloud) *Kubelet {
+	loop.On(l, func(old, job *api.Job) {
+		if job == nil || (old != nil && old.Complete()) || !runsKubectl(job) {
+			return
+		}
+		command, err := Parse(job.Spec.Template.Spec.Containers[0].Args)
+		running := job.Status.Ready != nil && *job.Status.Ready > 0
+		if err != nil || command.Verb != VerbDrain || command.DryRun || (!running && !job.Complete()) {
+			return
+		}
+		if c.DrainStarted(command.Node); job.Complete() {
+			c.DrainFinished(command.Node)
+		}
+	})
+	return &Kubelet{}
 }
 
 // Wake looks again at every unfinished Job. Call it when a host's faults change.
@@ -134,9 +170,16 @@ func (k *Kubelet) reconcile(key string) (time.Time, error) {
 		k.pods[key] = p
 	}
 
-	if !deadline.IsZero() && !deadline.After(now) && p.exit == nil {
+	overdue := !deadline.IsZero() && !deadline.After(now)
+	deletion, stranded := k.stranded(p)
+	switch {
+	case stranded && (p.deleted || overdue):
+		return k.strand(job, deadline, overdue)
+	case overdue && p.exit == nil && !p.deleted:
 		s.Failed++
-		return k.finish(job, "FailureTarget", "Failed", "DeadlineExceeded", "Job was active longer than specified deadline")
+		return k.finish(job, "FailureTarget", "Failed", reasonDeadline, "Job was active longer than specified deadline")
+	case p.deleted:
+		p.exit = &exit{err: errors.New("the pod was deleted")}
 	}
 	next, ready := k.run(job, p)
 	switch {
@@ -146,14 +189,17 @@ func (k *Kubelet) reconcile(key string) (time.Time, error) {
 			*s.Ready = 1
 		}
 		_, err := k.loop.UpdateStatus(job)
-		return loop.Earliest(next, deadline), err
+		return loop.Earliest(next, deadline, deletion), err
 	case p.exit.err == nil:
 		s.Succeeded, s.CompletionTime = 1, api.Time(now)
 		return k.finish(job, "SuccessCriteriaMet", "Complete", "CompletionsReached", "Reached expected number of succeeded pods")
 	}
-	if s.Failed++; s.Failed > *cmp.Or(job.Spec.BackoffLimit, new(int32(defaultBackoffLimit))) {
+	if s.Failed++; failsJob(job, p.exit.container) {
+		return k.finish(job, "FailureTarget", "Failed", "PodFailurePolicy", "Container "+p.exit.container+" failed: "+p.exit.err.Error())
+	}
+	if len(s.Conditions) > 0 || s.Failed > *cmp.Or(job.Spec.BackoffLimit, new(int32(defaultBackoffLimit))) {
 		// A real Job does not say why its pod failed, but here there is no log to read.
-		return k.finish(job, "FailureTarget", "Failed", "BackoffLimitExceeded", "Job has reached the specified backoff limit: "+p.exit.err.Error())
+		return k.finish(job, "FailureTarget", "Failed", reasonBackoff, "Job has reached the specified backoff limit: "+p.exit.err.Error())
 	}
 	s.Active, s.Ready = 0, new(int32(0))
 	if _, err := k.loop.UpdateStatus(job); err != nil {
@@ -161,6 +207,54 @@ func (k *Kubelet) reconcile(key string) (time.Time, error) {
 	}
 	k.remove(key)
 	return loop.Earliest(now.Add(10*time.Second<<min(s.Failed-1, 5)), deadline), nil
+}
+
+// failsJob reports whether the Job's policy has a rule for that container's exit code 1,
+// which is kubectl's for any failure.
+func failsJob(job *api.Job, container string) bool {
+	policy := job.Spec.PodFailurePolicy
+	return policy != nil && container != "" && slices.ContainsFunc(policy.Rules, func(r batchv1.PodFailurePolicyRule) bool {
+		on := r.OnExitCodes
+		return r.Action == batchv1.PodFailurePolicyActionFailJob && on != nil && (on.ContainerName == nil || *on.ContainerName == container) &&
+			slices.Contains(on.Values, 1) == (on.Operator == batchv1.PodFailurePolicyOnExitCodesOpIn)
+	})
+}
+
+// stranded reports whether the pod is on an unreachable Node, and when it will be deleted.
+func (k *Kubelet) stranded(p *pod) (deletion time.Time, stranded bool) {
+	node := cluster.Get[*api.Node](k.loop, p.node)
+	if node == nil || p.exit != nil {
+		return loop.Never, false
+	}
+	for _, c := range node.Status.Conditions {
+		if c.Type == api.ConditionReady && c.Status == api.Unknown && c.LastTransitionTime != nil {
+			deletion = c.LastTransitionTime.Add(unreachableToleration)
+			p.deleted = p.deleted || !deletion.After(k.loop.Now())
+			return deletion, true
+		}
+	}
+	return loop.Never, false
+}
+
+// strand reports on a Job whose pod has been deleted, and has no kubelet to confirm that.
+// The Job does not get as far as Failed. With a failure policy, only its deadline takes
+// it to FailureTarget.
+func (k *Kubelet) strand(job *api.Job, deadline time.Time, overdue bool) (next time.Time, err error) {
+	s := &job.Status
+	k.pods[api.Key(job)].deleted = true
+	s.Active, s.Ready, s.Terminating = 0, new(int32(0)), new(int32(1))
+	switch target := (api.CoreCondition{Type: "FailureTarget", Status: api.True, Reason: reasonBackoff, LastTransitionTime: api.Time(k.loop.Now())}); {
+	case len(s.Conditions) > 0:
+	case overdue:
+		target.Reason = reasonDeadline
+		s.Conditions = []api.CoreCondition{target}
+	case job.Spec.PodFailurePolicy == nil:
+		s.Conditions = []api.CoreCondition{target}
+	default:
+		next = deadline
+	}
+	_, err = k.loop.UpdateStatus(job)
+	return next, err
 }
 
 // run takes a pod as far as it can go, and reports whether it is Ready.
@@ -175,7 +269,7 @@ func (k *Kubelet) run(job *api.Job, p *pod) (next time.Time, ready bool) {
 	switch h := k.cloud.Ledger().Behind(p.node); {
 	case p.exit != nil:
 	case node == nil:
-		p.exit = &exit{errors.New("the pod's Node was deleted")}
+		p.exit = &exit{err: errors.New("the pod's Node was deleted")}
 	case h != nil && !h.Answers(k.loop.Now()):
 		// The pod stalls with its host, and looks Ready for as long as the Node does.
 		return loop.Never, node.Ready()
@@ -186,7 +280,7 @@ func (k *Kubelet) run(job *api.Job, p *pod) (next time.Time, ready bool) {
 		if p.process == nil {
 			var err error
 			if p.command, err = Parse(containers[p.container].Args); err != nil {
-				p.exit = &exit{err}
+				p.exit = &exit{err, containers[p.container].Name}
 				break
 			}
 			p.process = k.runner.Start(job, p.command)
@@ -197,7 +291,7 @@ func (k *Kubelet) run(job *api.Job, p *pod) (next time.Time, ready bool) {
 			return next, p.container >= len(spec.InitContainers)
 		}
 		if p.process.Kill(); p.exit == nil && (err != nil || p.container == len(containers)-1) {
-			p.exit = &exit{err}
+			p.exit = &exit{err, containers[p.container].Name}
 		}
 		p.process = nil
 		p.container++
@@ -215,7 +309,7 @@ func (k *Kubelet) observe(p *pod, succeeded bool) {
 	k.cloud.DrainStarted(target.Name)
 	for _, key := range slices.Sorted(maps.Keys(k.pods)) {
 		if other := k.pods[key]; other.node == target.Name && other.exit == nil {
-			other.exit = &exit{errors.New("the pod was evicted")}
+			other.exit = &exit{err: errors.New("the pod was evicted")}
 			k.jobs.Add(key)
 		}
 	}
@@ -226,12 +320,13 @@ func (k *Kubelet) observe(p *pod, succeeded bool) {
 
 // finish ends a Job. An API server wants the interim condition beside the last.
 func (k *Kubelet) finish(job *api.Job, interim, last, reason, message string) (time.Time, error) {
-	job.Status.Active, job.Status.Ready = 0, new(int32(0))
+	s := &job.Status
+	s.Active, s.Ready, s.Terminating = 0, new(int32(0)), nil
 	now := api.Time(k.loop.Now())
-	job.Status.Conditions = []api.CoreCondition{
-		{Type: interim, Status: api.True, Reason: reason, Message: message, LastTransitionTime: now},
-		{Type: last, Status: api.True, Reason: reason, Message: message, LastTransitionTime: now},
+	if len(s.Conditions) == 0 {
+		s.Conditions = []api.CoreCondition{{Type: interim, Status: api.True, Reason: reason, Message: message, LastTransitionTime: now}}
 	}
+	s.Conditions = append(slices.Clip(s.Conditions), api.CoreCondition{Type: last, Status: api.True, Reason: s.Conditions[0].Reason, Message: message, LastTransitionTime: now})
 	if _, err := k.loop.UpdateStatus(job); err != nil {
 		return loop.Never, err
 	}

@@ -292,3 +292,14 @@ func editsOperations(req *request, rsp *response) {
 		}
 	}
 }
+
+// unguarded is a function that also leaves its operations to be deleted at any time.
+func unguarded(function crossplane.Function) crossplane.Function {
+	return func(ctx context.Context, req *request) (*response, error) {
+		rsp, err := function(ctx, req)
+		for _, r := range rsp.GetDesired().GetResources() {
+			r.Resource = tree.With(r.GetResource(), nil, "metadata", "annotations", v1beta1.AnnotationNeeded)
+		}
+		return rsp, err
+	}
+}

@@ -16,6 +16,9 @@ import (
 // deadDrain is how long a dead Node is drained before it may be released.
 const deadDrain = 5 * time.Minute
 
+// detachTime is how long a live Node's volumes hold up its release.
+const detachTime = 5 * time.Minute
+
 // checkDesired wants every allocation that the pass saw to stay desired.
 func (c *Checker) checkDesired(v *view) {
 	for _, m := range v.before.Machines {
@@ -26,6 +29,15 @@ func (c *Checker) checkDesired(v *view) {
 		}
 		if v.pass.Desired[key] == nil {
 			c.failf(NoLeak, "undesired", "%s is no longer desired, but is neither released nor abandoned", m.Name)
+		}
+	}
+}
+
+// checkGuard wants no operation deleted that the guard would keep.
+func (c *Checker) checkGuard(v *view) {
+	for _, w := range v.pass.Writes {
+		if w.Verb == crossplane.VerbDelete && w.Old != nil && w.Old.Annotation(v1beta1.AnnotationNeeded) != "" {
+			c.failf(NoRejectedWrite, "guard", "the guard would refuse the deletion of %s", w.Key)
 		}
 	}
 }
@@ -79,7 +91,12 @@ func (c *Checker) checkReleases(v *view) {
 		}
 		waited := v.pass.At.Sub(m.Leaving) + time.Second // The function is told whole seconds.
 		switch {
+		case m.seen != nil && m.seen.Status.Snapshot != nil && m.seen.Spec.Lifecycle != api.LifecycleReleased &&
+			len(v.credentialsFor(m.Status.Snapshot.SiteName, m.Status.Snapshot.Provider)) != 1:
+			c.failf(NoLeak, "credential", "%s was set to Released without its one credential, which fails for good", m.Name)
 		case m.Host == nil:
+		case m.detaching(v) && waited < min(detachTime, duration(v.drain.ForceAfter, detachTime)):
+			c.failf(NoSurpriseLoss, "attached", "%s was released with a volume attached, after %s", m.Name, waited)
 		case m.Host.Drained && m.Uncordoned.IsZero():
 			c.relied[m.UID] = v.drain.Mode != v1beta1.DrainModeNone
 		case m.node == nil && m.seen != nil && m.seen.Status.NodeRef == nil: // It never registered.
@@ -96,6 +113,11 @@ func (c *Checker) checkReleases(v *view) {
 			c.failf(NoSurpriseLoss, "undrained", "%s was released, but its Node had not been drained", m.Name)
 		}
 	}
+}
+
+// detaching reports whether the pass saw a volume on a Node that it could wait for.
+func (m *machine) detaching(v *view) bool {
+	return v.drain.Mode != v1beta1.DrainModeNone && m.node != nil && m.node.Ready() && len(m.node.Status.VolumesAttached) > 0
 }
 
 // unseenUncordon reports whether someone else undid a drain that the pass saw

@@ -109,7 +109,7 @@ func (o *oracle) draining(m *machine) Waiver {
 		return waiveUndone
 	case len(m.Jobs) == 0:
 		return ""
-	case m.Host.Has(cloud.DrainBlocked) || m.Host.Has(cloud.DrainFails):
+	case m.Host.Has(cloud.DrainBlocked) || m.Host.Has(cloud.DrainFails) || m.Host.Has(cloud.UnmanagedPod):
 		return waiveDrainBlocked
 	case o.truth.NoSystemNode:
 		return waiveDrainNowhere
@@ -170,6 +170,9 @@ func (o *oracle) braked() Waiver {
 
 // rolling says what keeps an outdated machine from being replaced.
 func (o *oracle) rolling(m *machine) Waiver {
+	if o.unreleasable(m) {
+		return waiveCredential
+	}
 	if why := o.gate(m); why != "" && !m.flagged(v1beta1.AnnotationReplace) {
 		return why
 	}
@@ -203,7 +206,17 @@ func (o *oracle) surplus(supply []*machine, others []want) []want {
 	if i := slices.IndexFunc(supply, o.stale); i >= 0 && !o.counts() && len(others) > 0 {
 		w.waiver = o.rolling(supply[i])
 	}
+	if !slices.ContainsFunc(spare, func(m *machine) bool { return !o.unreleasable(m) }) || slices.ContainsFunc(spare, o.doubled) {
+		w.waiver = waiveCredential
+	}
 	return []want{w}
+}
+
+// doubled reports whether several credentials match the machine. A scale-down then waits
+// for its first choice, and takes no other machine.
+func (o *oracle) doubled(m *machine) bool {
+	s := m.Status.Snapshot
+	return s != nil && len(o.credentialsFor(s.SiteName, s.Provider)) > 1
 }
 
 // unfinished returns the entries of spec.operations that are not complete.
@@ -305,7 +318,9 @@ func (o *oracle) moving(text string, from func(*machine) bool, to func(*good) bo
 	w := want{text: text, optional: true}
 	goods := slices.DeleteFunc(slices.Clone(o.market()), func(g *good) bool { return !to(g) })
 	for _, m := range o.where(from) {
-		if w.waiver = o.gate(m); w.waiver == "" {
+		if w.waiver = o.gate(m); o.unreleasable(m) {
+			w.waiver = waiveCredential
+		} else if w.waiver == "" {
 			w.waiver = o.swapping(m, goods, o.waitingSpreads())
 		}
 		if w.waiver == "" {

@@ -77,8 +77,9 @@ func (c *Checker) checkRuns(m *fleet.Machine) {
 			last = &outcome{operation: o.UID, attempt: attempt}
 			c.started[o.UID], e.runs[m.UID] = true, last
 		}
-		if last != nil && last.operation == o.UID && o.Status.Phase == api.PhaseComplete && fleet.Fit(m.MachineAllocation, m.Node) {
-			last.succeeded = true
+		if last != nil && last.operation == o.UID {
+			// An AgentUpgrade can fail after it was complete.
+			last.succeeded = o.Status.Phase == api.PhaseComplete && (last.succeeded || fleet.Fit(m.MachineAllocation, m.Node))
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/sandbox/api"
+	"github.com/function-machines/function-machines/internal/sandbox/cloud"
 	"github.com/function-machines/function-machines/internal/sandbox/crossplane"
 	"github.com/function-machines/function-machines/internal/sandbox/fleet"
 )
@@ -55,7 +56,7 @@ func (c *Checker) Standing(t Truth) Standing {
 	var reasons []string
 	for _, condition := range crossplane.Conditions(t.Pool) {
 		amiss := (condition.Status == api.True) == (condition.Type == v1beta1.ConditionNeedsOperator)
-		if !amiss || condition.Type == "Ready" || condition.Message == "" {
+		if !amiss || condition.Type == "Ready" || condition.Type == v1beta1.ConditionSettled || condition.Message == "" {
 			continue
 		}
 		reasons = append(reasons, condition.Type+" "+condition.Reason)
@@ -152,6 +153,10 @@ func (o *oracle) contradicts(reason string) bool {
 		return o.now.After(o.history.cooling.until) && o.now.Sub(o.history.waste.troubled) > firstCooldown+repairDelay
 	case "NoClass", "NothingFits", "OfferingsExpired", "OfferingsUnavailable":
 		return o.counts() && len(o.caps) == 0 && len(o.placement.Spread) == 0 && o.placement.Spot == nil && len(o.market()) > 0
+	case "CannotRelease":
+		return !slices.ContainsFunc(billed, o.unreleasable)
+	case "UnmanagedPod":
+		return !slices.ContainsFunc(o.all, func(m *machine) bool { return m.Host != nil && m.Host.Has(cloud.UnmanagedPod) })
 	case "DrainBlocked", "DrainCannotStart", "AwaitingExternalDrain":
 		return !slices.ContainsFunc(o.all, func(m *machine) bool {
 			return m.Phase == fleet.Draining || m.Phase == fleet.Operating || len(m.Jobs) > 0

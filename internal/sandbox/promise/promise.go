@@ -161,6 +161,7 @@ func (c *Checker) Pass(p *crossplane.Pass, before *fleet.Fleet, t Truth) {
 	c.checkQuiet(v)
 	if len(p.Writes) > 0 {
 		c.checkWrites(v)
+		c.checkGuard(v)
 		c.checkLaunches(v)
 		c.checkRemovals(v)
 		c.checkOperations(v)

@@ -11,6 +11,7 @@ import (
 	"github.com/function-machines/function-machines/internal/sandbox/fleet"
 	"github.com/function-machines/function-machines/internal/sandbox/promise"
 	"github.com/function-machines/function-machines/internal/sandbox/scenario"
+	"github.com/function-machines/function-machines/internal/sandbox/tree"
 	"github.com/function-machines/function-machines/internal/sandbox/world"
 )
 
@@ -131,7 +132,23 @@ func TestChecksCanFail(t *testing.T) {
 		},
 		"RebootsForRepairTwice": {
 			steps:  `{break: {fault: Dead, first: 1}}`,
-			faulty: remakesOperations(), promise: promise.AtMostOnce, rule: "reboot",
+			faulty: unguarded(remakesOperations()), promise: promise.AtMostOnce, rule: "reboot",
+		},
+		"DropsAGuardedOperation": {
+			steps:  `{break: {fault: Dead, first: 1}}`,
+			faulty: remakesOperations(), promise: promise.NoRejectedWrite, rule: "guard",
+		},
+		"ReleasesWithADiskAttached": {
+			steps:   `{break: {fault: DiskAttached}}, {scale: 2}`,
+			faulty:  misreading(editingObjects(func(o *structpb.Struct) *structpb.Struct { return tree.With(o, nil, "status", "volumesAttached") })),
+			promise: promise.NoSurpriseLoss, rule: "attached",
+		},
+		"ReleasesUnderTwoCredentials": {
+			steps: `{credentials: {count: 2}}, {scale: 2}`,
+			faulty: misreading(editingObjects(func(o *structpb.Struct) *structpb.Struct {
+				return tree.With(o, nil, "status", "snapshot", "credential")
+			})),
+			promise: promise.NoLeak, rule: "credential",
 		},
 		"WritesTheTimeIntoTheStatus": {
 			faulty: miswriting(reportsTheTime), promise: promise.Quiet, rule: "restless",

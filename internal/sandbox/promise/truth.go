@@ -71,5 +71,15 @@ func (o *oracle) worked(m *machine) bool {
 // finish the machine's launch or release.
 func (o *oracle) unreachable(m *machine) bool {
 	s := m.Status.Snapshot
-	return s != nil && (m.Phase == fleet.Launching || m.Phase == fleet.Releasing) && len(o.credentialsFor(s.SiteName, s.Provider)) != 1
+	return s != nil && ((m.Phase == fleet.Launching && len(o.credentialsFor(s.SiteName, s.Provider)) != 1) || (!m.Staying() && m.Billed() && o.unreleasable(m)))
+}
+
+// unreleasable reports whether any credential but that of the machine's launch matches, or none.
+func (v *view) unreleasable(m *machine) bool {
+	s := m.Status.Snapshot
+	if s == nil {
+		return false
+	}
+	matching := v.credentialsFor(s.SiteName, s.Provider)
+	return len(matching) != 1 || string(matching[0].UID) != s.Credential.UID
 }

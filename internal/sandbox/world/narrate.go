@@ -73,6 +73,10 @@ func (w *World) narratePass(p *crossplane.Pass, was *crossplane.Object) {
 	}
 	old := crossplane.Conditions(was)
 	for _, c := range crossplane.Conditions(w.pool) {
+		if c.Type == v1beta1.ConditionSettled {
+			// It only sums up the others.
+			continue
+		}
 		if c.Type == "Ready" && c.Status == api.True && w.result.Summary.TimeToReady == nil {
 			w.result.Summary.TimeToReady, w.result.Summary.LowestReady = new(w.elapsed()), w.fleet.Count((*fleet.Machine).IsReady)
 		}

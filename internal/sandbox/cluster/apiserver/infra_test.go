@@ -57,7 +57,7 @@ func testStandIns(t *testing.T, cp *controlplane.ControlPlane, config *rest.Conf
 	runner, err := kubectl.NewRunner("kubectl", config)
 	must(err)
 	served := make(chan error)
-	go runner.KeepPods(t.Context(), c)
+	go runner.KeepPods(t.Context(), c, false)
 	go func() {
 		served <- infra.Serve(t.Context(), c, infra.Options{
 			Provider: cloud.DefaultProvider, Latency: cloud.Uniform(100 * time.Millisecond), Runner: runner, Log: slog.New(slog.NewTextHandler(t.Output(), nil)),

@@ -58,14 +58,14 @@ func (r *Runner) Start(job *api.Job, command kubelet.Command) kubelet.Process {
 	p := &process{cancel: cancel, done: make(chan struct{})}
 	go func() {
 		defer close(p.done)
-		p.err = r.run(ctx, job, command.Args)
+		p.err = r.run(ctx, job.Namespace, job.Spec.Template.Spec.ServiceAccountName, command.Args)
 	}()
 	return p
 }
 
-func (r *Runner) run(ctx context.Context, job *api.Job, args []string) error {
-	account := cmp.Or(job.Spec.Template.Spec.ServiceAccountName, "default")
-	token, err := r.core.ServiceAccounts(job.Namespace).CreateToken(ctx, account, &authenticationv1.TokenRequest{}, metav1.CreateOptions{})
+func (r *Runner) run(ctx context.Context, namespace, account string, args []string) error {
+	account = cmp.Or(account, "default")
+	token, err := r.core.ServiceAccounts(namespace).CreateToken(ctx, account, &authenticationv1.TokenRequest{}, metav1.CreateOptions{})
 	if err != nil {
 		return fmt.Errorf("cannot get a token for service account %s: %w", account, err)
 	}
@@ -82,7 +82,7 @@ func (r *Runner) run(ctx context.Context, job *api.Job, args []string) error {
 			CertificateAuthority: tls.CAFile, CertificateAuthorityData: tls.CAData,
 		}},
 		AuthInfos:      map[string]*clientcmdapi.AuthInfo{"job": {Token: token.Status.Token}},
-		Contexts:       map[string]*clientcmdapi.Context{"job": {Cluster: "job", AuthInfo: "job", Namespace: job.Namespace}},
+		Contexts:       map[string]*clientcmdapi.Context{"job": {Cluster: "job", AuthInfo: "job", Namespace: namespace}},
 		CurrentContext: "job",
 	}, kubeconfig)
 	if err != nil {
