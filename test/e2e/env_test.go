@@ -49,6 +49,7 @@ func start(t *testing.T, crossplaneFlags ...string) *env {
 	e.must(err)
 	e.Logf("The components log to %s.", dir)
 	e.cp = controlplane.New(dir)
+	e.cp.Workloads = true
 	t.Cleanup(func() {
 		e.cp.Stop()
 		if !t.Failed() && !*keep {
@@ -65,6 +66,10 @@ func start(t *testing.T, crossplaneFlags ...string) *env {
 	e.prepareManual()
 	e.follow("Publish the package", "PACKAGE="+firstRelease, "ARCH="+runtime.GOARCH)
 	e.follow("Install the function", "PACKAGE="+firstRelease)
+	e.await("the function's process", func() error {
+		function, _ := e.runtime.Function()
+		return equal(true, function != nil)
+	})
 	return e
 }
 
@@ -75,7 +80,7 @@ func (e *env) startUnbounded() {
 	}
 	// The provider creates the CRDs that are missing.
 	provider, err := e.cp.Start("provider", nil, filepath.Join(checkout, "bin/machines"),
-		"sandbox", "provider", "--kubeconfig", e.cp.Kubeconfig, "--latency", "1s")
+		"sandbox", "provider", "--kubeconfig", e.cp.Kubeconfig, "--latency", "1s", "--pods")
 	e.must(err)
 	e.must(provider.Await(func() error {
 		log, err := os.ReadFile(e.cp.Path("provider.log"))
@@ -183,6 +188,14 @@ func (e *env) expectNoHostLeft() {
 	for _, h := range ledger.Live() {
 		e.Errorf("the host of %s still runs", h.Allocation)
 	}
+}
+
+// expectNoPodLeft wants the pods of drain Jobs gone with their Jobs.
+func (e *env) expectNoPodLeft() {
+	e.Helper()
+	e.awaitWithin(3*time.Minute, "the last pod of a drain", func() error {
+		return equal("", e.kubectl("get", "pods", "--namespace=function-machines", "--output=name"))
+	})
 }
 
 // expectNothingRejected goes by the API server's audit log.

@@ -149,7 +149,10 @@ func testGuardBypassed(e *env) {
 	e.expect("hosts left running", 3, running(p.hosts()))
 
 	// As Argo CD would, someone makes the pool again under its name.
-	again := e.readyPool(p.name, 1)
+	again := e.newPool(p.name, "replicas: 1, classes: [{name: bypassed}]")
+	again.awaitNeed("PredecessorAlive", append(names(own[*api.Node](p)), left...)...)
+	again.awaitPasses(2)
+	e.expect("hosts of the new pool, and of the old", []int{0, 3}, []int{len(again.hosts()), running(p.hosts())})
 
 	out := e.follow("Release hosts that a deleted pool left", "POOL_ID="+p.id)
 	for _, name := range left {
@@ -157,7 +160,7 @@ func testGuardBypassed(e *env) {
 			e.Errorf("%s is not listed:\n%s", name, out)
 		}
 	}
-	again.awaitPasses(2)
+	again.awaitSettled(1)
 	e.expect("the new pool's hosts, and those that run", []int{1, 1}, []int{len(again.hosts()), running(again.hosts())})
 	again.remove()
 	p.awaitGone()

@@ -64,8 +64,7 @@ func testDisruptionBudget(e *env) {
 	p := e.readyPool("budget", 2)
 	victim := p.allocations()[0]
 	e.must(e.cp.Apply(fmt.Sprintf(guardedPod, victim.HostName())))
-	// A drain refuses a pod that nothing would make again. No controller of
-	// ReplicaSets runs here, so any owner will do.
+	// A drain refuses a pod with no controller, and takes any owner for one.
 	owner := strings.TrimSpace(e.kubectl("get", "pdb/database", "--output=jsonpath={.metadata.uid}"))
 	e.kubectl("patch", "pod/database", "--type=merge", "--patch", `{"metadata":{"ownerReferences":[
 		{"apiVersion":"policy/v1","kind":"PodDisruptionBudget","name":"database","controller":true,"uid":"`+owner+`"}]}}`)
@@ -76,7 +75,7 @@ func testDisruptionBudget(e *env) {
 	p.scale(1)
 	e.await("two refused evictions", func() error {
 		refused, err := e.cp.Requests(func(r *controlplane.Request) bool {
-			return r.User.Name == drainUser && r.Object.Subresource == "eviction" && r.Response.Code == http.StatusTooManyRequests
+			return r.User.Name == drainUser && r.Object.Subresource == "eviction" && r.Object.Name == "database" && r.Response.Code == http.StatusTooManyRequests
 		})
 		if err == nil && len(refused) < 2 {
 			return fmt.Errorf("there were %d", len(refused))

@@ -28,6 +28,11 @@ func TestEndToEnd(t *testing.T) {
 	// response's TTL. TestScale leaves the breaker as it is.
 	e := start(t, "--circuit-breaker-burst=5000")
 
+	e.serveEcho()
+	// Some tests add Compositions of their own, of which Crossplane would pick any.
+	const shipped = "machinepools.machines.fn.crossplane.io"
+	e.kubectl("patch", "xrd/"+shipped, "--type=merge", "--patch", `{"spec":{"defaultCompositionRef":{"name":"`+shipped+`"}}}`)
+
 	run := func(t *testing.T, name string, test func(*env)) {
 		t.Run(name, func(t *testing.T) { test(e.in(t)) })
 	}
@@ -52,11 +57,26 @@ func TestEndToEnd(t *testing.T) {
 			"Rollout":                        testRollout,
 			"FleetReboot":                    testFleetReboot,
 			"DeadNode":                       testDeadNode,
+			"Workloads":                      testWorkloads,
+			"BarePod":                        testBarePod,
+			"DrainPodLost":                   testDrainPodLost,
+			"DiskStillAttached":              testDiskStillAttached,
+			"FullCluster":                    testFullCluster,
+			"FailingKubectl":                 testFailingKubectl,
+			"ConnectionFlag":                 testConnectionFlag,
+			"StepRemoved":                    testStepRemoved,
+			"Restored":                       testRestored,
+			"ParentDeleted":                  testParentDeleted,
+			"TwoCredentials":                 testTwoCredentials,
+			"NewCredential":                  testNewCredential,
+			"WaitAfterEdit":                  testWaitAfterEdit,
 			"Twins":                          testTwins,
 		} {
 			run(t, name, func(e *env) { e.Parallel(); test(e) })
 		}
 	})
+	e.expectNoPodLeft()
+	run(t, "EarlierXRD", testEarlierXRD)
 	run(t, "Upgrade", testUpgrade)
 	run(t, "Uninstall", testUninstall)
 

@@ -129,9 +129,10 @@ func testUpgrade(e *env) {
 	e.follow("Upgrade", "PACKAGE="+next)
 	e.expect("the platform's own limit", "500", e.kubectl("get", "composition/machinepools."+v1beta1.Group,
 		"--output=jsonpath={.spec.pipeline[0].input.limits.maxReplicas}"))
-	if now, _ := e.runtime.Function(); now == old {
-		e.Error("the old release still runs")
-	}
+	e.await("the new release to run", func() error {
+		now, _ := e.runtime.Function()
+		return equal(true, now != nil && now != old)
+	})
 	p.awaitPasses(3)
 	p.awaitSettled(3)
 	e.expect("allocations and hosts", before, snapshot())
@@ -147,10 +148,10 @@ func testUninstall(e *env) {
 		var left []string
 		for name := range strings.FieldsSeq(e.kubectl("get", "--output=name", "--all-namespaces",
 			"crd,xrd,compositions,functions,functionrevisions,deploymentruntimeconfigs,cronoperations,deployments,namespaces,"+
-				"clusterroles,clusterrolebindings,validatingadmissionpolicies,validatingadmissionpolicybindings")) {
+				"priorityclasses,clusterroles,clusterrolebindings,validatingadmissionpolicies,validatingadmissionpolicybindings")) {
 			// The examples' copies of the guard are their own to remove.
 			ours := strings.Contains(name, "function-machines") || strings.Contains(name, "machines.fn") ||
-				strings.HasSuffix(name, "/machine-pools") || strings.HasSuffix(name, "/machine-pool-definitions")
+				(strings.Contains(name, "/machine-pool") && !strings.HasSuffix(name, "-buildfarms") && !strings.HasSuffix(name, "-nodegroups"))
 			if ours {
 				left = append(left, name)
 			}

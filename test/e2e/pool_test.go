@@ -222,6 +222,30 @@ func (p *pool) awaitSettled(n int) {
 	p.await(fmt.Sprintf("%s settled at %d", p.name, n), func() error { return p.settled(n) })
 }
 
+// awaitNeed returns once NeedsOperator has that reason, and a message with all the words.
+func (p *pool) awaitNeed(reason string, words ...string) {
+	p.Helper()
+	p.await(p.name+" to say "+reason, func() error {
+		c := p.status().conditions.Get(v1beta1.ConditionNeedsOperator)
+		if c.Status != api.True || c.Reason != reason || slices.ContainsFunc(words, func(w string) bool { return !strings.Contains(c.Message, w) }) {
+			return fmt.Errorf("it says %s: %s; want the words %q", c.Reason, c.Message, words)
+		}
+		return nil
+	})
+}
+
+// expectUntouched wants n hosts, and never any other, at work on Nodes that were not drained.
+func (p *pool) expectUntouched(n int) {
+	p.Helper()
+	hosts := p.hosts()
+	p.expect("hosts launched, running and never drained, available Nodes, and active allocations", []int{n, n, n, n, n}, []int{
+		len(hosts), running(hosts), count(hosts, func(h *cloud.Host) bool { return h.DrainStarted.IsZero() }), count(own[*api.Node](p), available),
+		count(p.allocations(), func(a *api.MachineAllocation) bool {
+			return a.Spec.Lifecycle == api.LifecycleActive && a.DeletionTimestamp == nil
+		}),
+	})
+}
+
 // awaitPasses returns once Crossplane has run the pipeline n more times. It
 // gives a pool the chance to do what it must not.
 func (p *pool) awaitPasses(n int) {

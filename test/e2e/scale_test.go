@@ -14,10 +14,14 @@ import (
 	"time"
 
 	"github.com/function-machines/function-machines/internal/sandbox/api"
+	"github.com/function-machines/function-machines/internal/sandbox/infra"
 	"github.com/function-machines/function-machines/test/e2e/controlplane"
 )
 
-var machines = flag.Int("machines", 1000, "size of the fleet that TestScale measures")
+var (
+	machines = flag.Int("machines", 1000, "size of the fleet that TestScale measures")
+	restless = flag.Bool("restless", false, "empty each fleet as soon as it is full, and do not measure it settled")
+)
 
 const (
 	smallPool     = 20
@@ -61,6 +65,9 @@ func TestScale(t *testing.T) {
 	e := start(t)
 	e.Logf("%d cores, load %s", runtime.NumCPU(), load())
 	e.must(e.cp.Apply(fairShare))
+	// The scheduler looks at only some of so many Nodes, and would put the drains of one
+	// pool on the Nodes that another is about to drain.
+	e.compose("machinepools.machines.fn.crossplane.io", ourStep("nodeSelector: {kubernetes.io/hostname: "+infra.SystemNode+"}"))
 	e.setClass(class("scale", "0.40"))
 
 	// The small go first, since sizes and memory are high-water marks.
@@ -95,13 +102,16 @@ func (e *env) measure(name string, pools, size int) {
 		f.pools = append(f.pools, e.track(machinePools, fmt.Sprint(name, "-", i), "status"))
 	}
 
-	f.phase("up", func() { f.resize(size) })
+	up := f.phase("up", func() { f.resize(size) })
 	if size > smallPool {
 		// The figures are meant to be those of a pool that has to do without events.
 		f.expect("open breakers", 1, len(f.throttled))
 	}
-	f.expectQuiet()
-	f.phase("down", func() { f.resize(0) })
+	if !*restless {
+		f.expectQuiet()
+	}
+	down := f.phase("down", func() { f.resize(0) })
+	e.Logf("RESULT it empties in %.2f times its time to fill", down.Seconds()/up.Seconds())
 
 	e.expect("hosts launched", size, len(f.pools[0].hosts()))
 	for _, p := range f.pools {
@@ -183,16 +193,18 @@ func (f *fleet) expectQuiet() {
 	f.expect("events written", 0, len(writes))
 }
 
-// phase runs one part of the measurement, and logs its figures.
-func (f *fleet) phase(name string, run func()) {
+// phase runs one part of the measurement, logs its figures, and returns how long it took.
+func (f *fleet) phase(name string, run func()) time.Duration {
 	function, _ := f.runtime.Function()
-	began := time.Now()
+	began, cpu := time.Now(), f.cp.CPU()
 	before, err := scrape(controlplane.FunctionMetrics)
 	f.must(err)
 	f.reconciles = nil
 	f.readReconciles()
 	run()
+	took := time.Since(began)
 	f.readReconciles()
+	f.profile(began, cpu)
 	ours, err := scrape(controlplane.FunctionMetrics)
 	f.must(err)
 
@@ -200,7 +212,7 @@ func (f *fleet) phase(name string, run func()) {
 	passes, calls := growth(f.reconciles), growth([]reading{readingOf(before, handling), readingOf(ours, handling)})
 	response := ours["function_machines_largest_response_bytes"]
 	f.Logf("RESULT %s: %s; %.0f reconciles of %s; %.0f calls of %s; the function used %.1f s of CPU; load %s",
-		name, time.Since(began).Round(time.Second), passes.Count, passes.mean(), calls.Count, calls.mean(),
+		name, took.Round(time.Second), passes.Count, passes.mean(), calls.Count, calls.mean(),
 		ours["process_cpu_seconds_total"]-before["process_cpu_seconds_total"], load())
 	f.Logf("RESULT so far: largest request %.0f KiB, response %.0f KiB, composite %d KiB; peak memory of the function %s, of Crossplane %s; %d breakers opened",
 		ours["function_machines_largest_request_bytes"]/1024, response/1024, f.largest/1024,
@@ -212,6 +224,26 @@ func (f *fleet) phase(name string, run func()) {
 	if f.largest > maxComposite {
 		f.Errorf("the largest composite has %d bytes; want at most %d", f.largest, maxComposite)
 	}
+	return took
+}
+
+// profile logs where the processors' time went, and what Crossplane asked of the API server.
+func (f *fleet) profile(since time.Time, before map[string]time.Duration) {
+	seconds, calls := map[string]int{}, map[string]int{}
+	for name, used := range f.cp.CPU() {
+		if s := int((used - before[name]).Seconds()); s > 0 {
+			seconds[name] = s
+		}
+	}
+	requests, err := f.cp.Requests(func(r *controlplane.Request) bool {
+		return r.Received.After(since) && r.User.Name == controlplane.CrossplaneUser && r.Verb != "watch"
+	})
+	f.must(err)
+	for _, r := range requests {
+		calls[r.Verb+" "+r.Object.Resource]++
+	}
+	f.Logf("PROFILE seconds of CPU: %v", seconds)
+	f.Logf("PROFILE Crossplane's requests: %v", calls)
 }
 
 func (f *fleet) readReconciles() {

@@ -138,7 +138,8 @@ func (e *env) outcome(composite map[string]any, objects cluster.Cluster, ledger 
 		Status: s.MachinePoolStatus, Conditions: map[string]string{},
 		Allocations: map[string]string{}, Nodes: map[string]bool{}, Hosts: map[string]hostOutcome{},
 	}
-	o.Status.Selector, o.Status.Memory = "", ""
+	// A generation counts every change of the references.
+	o.Status.Selector, o.Status.Memory, o.Status.ObservedGeneration = "", "", 0
 	for i, m := range o.Status.Machines {
 		o.Status.Machines[i] = v1beta1.MachineStatus{Name: strings.TrimPrefix(m.Name, id+"-"), Phase: m.Phase, Reason: m.Reason}
 	}

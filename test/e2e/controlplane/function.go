@@ -106,10 +106,6 @@ func (r *Runtime) sync(ctx context.Context) error {
 	if err := r.run(ctx, &d.Spec.Template.Spec); err != nil {
 		return err
 	}
-	if _, err := deployments.Patch(ctx, d.Name, types.MergePatchType,
-		[]byte(`{"status":{"conditions":[{"type":"Available","status":"True"}]}}`), metav1.PatchOptions{}, "status"); err != nil {
-		return err
-	}
 	r.deployment = d.UID
 	return nil
 }

@@ -1,8 +1,8 @@
 //go:build e2e
 
-// Package controlplane runs etcd, kube-apiserver, kube-controller-manager and
-// Crossplane as processes, in a network of their own that has only loopback.
-// There is no scheduler and no kubelet.
+// Package controlplane runs etcd, kube-apiserver, kube-controller-manager,
+// kube-scheduler and Crossplane as processes, in a network of their own that has
+// only loopback. There is no kubelet.
 package controlplane
 
 import (
@@ -34,6 +34,8 @@ type ControlPlane struct {
 	Kubeconfig string
 	Client     kubernetes.Interface
 	Dynamic    dynamic.Interface
+	// Workloads has StartKubernetes add the scheduler and the controllers that make pods.
+	Workloads bool
 	// Crossplane is set by StartCrossplane.
 	Crossplane *Process
 
@@ -73,10 +75,15 @@ func (c *ControlPlane) StartKubernetes() error {
 	if err := c.startAPIServer(); err != nil {
 		return err
 	}
-	c.controllers, err = c.Start("kube-controller-manager", nil, "kube-controller-manager",
-		"--kubeconfig="+c.Kubeconfig, "--secure-port=0", "--leader-elect=false",
-		"--kube-api-qps=200", "--kube-api-burst=400",
-		"--controllers=garbagecollector,clusterrole-aggregation,namespace,disruption,serviceaccount")
+	controllers := "--controllers=garbagecollector,clusterrole-aggregation,namespace,disruption,serviceaccount"
+	common := []string{"--kubeconfig=" + c.Kubeconfig, "--secure-port=0", "--leader-elect=false", "--kube-api-qps=200", "--kube-api-burst=400"}
+	if c.Workloads {
+		controllers += ",job,deployment,replicaset,daemonset,podgc"
+		if _, err := c.Start("kube-scheduler", nil, append([]string{"kube-scheduler"}, common...)...); err != nil {
+			return err
+		}
+	}
+	c.controllers, err = c.Start("kube-controller-manager", nil, append([]string{"kube-controller-manager", controllers}, common...)...)
 	return err
 }
 

@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -41,6 +42,26 @@ func (c *ControlPlane) Start(name string, env []string, argv ...string) (*Proces
 	defer c.mu.Unlock()
 	c.processes = append(c.processes, p)
 	return p, nil
+}
+
+// CPU returns the processor time that each program has used, and apart from that its
+// children. It leaves out those that have ended.
+func (c *ControlPlane) CPU() map[string]time.Duration {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	used := map[string]time.Duration{}
+	for _, p := range c.processes {
+		stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", p.PID()))
+		_, rest, _ := strings.Cut(string(stat), ") ")
+		name := strings.TrimSuffix(filepath.Base(p.log), ".log")
+		// These are utime, stime, cutime and cstime, in hundredths of a second.
+		for i, field := range strings.Fields(rest) {
+			if ticks, err := strconv.Atoi(field); err == nil && i >= 11 && i <= 14 {
+				used[[]string{name, name + "'s children"}[(i-11)/2]] += time.Duration(ticks) * 10 * time.Millisecond
+			}
+		}
+	}
+	return used
 }
 
 func (p *Process) start() error {
