@@ -30,7 +30,7 @@ spec:
       dyn(oldObject).?status.?conditions.orValue([]).exists(c, c.type == 'Released' && c.status == 'True')
     reason: Forbidden
     message: its host has not been released; put the step of function-machines back in the pool's Composition
-  - expression: "!('machines.fn.crossplane.io/needed' in variables.annotations)"
+  - expression: variables.annotations[?'machines.fn.crossplane.io/needed'].orValue('') != 'true'
     reason: Forbidden
     message: its outcome has not been recorded; put the step of function-machines back in the pool's Composition
 ---

@@ -669,13 +669,6 @@ spec:
                   NextWindow is when disruption may next start, in RFC 3339, while work
                   waits for a window.
                 type: string
-              observedGeneration:
-                default: 0
-                description: |-
-                  ObservedGeneration is the metadata.generation that the function's conditions
-                  are about. Crossplane raises that whenever the pool's objects change.
-                format: int64
-                type: integer
               operations:
                 description: Operations gives the progress of each entry of spec.operations.
                 items:

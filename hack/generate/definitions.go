@@ -51,6 +51,9 @@ func shippedXRD(pool *extv1.CustomResourceDefinition) definition[xrdSpec] {
 // claimXRD offers the same pool through a namespaced claim, which only a v1
 // XRD can do.
 func claimXRD(pool *extv1.CustomResourceDefinition) definition[xrdSpec] {
+	// A claim would show its composite's generation, which is not its own.
+	pool = pool.DeepCopy()
+	delete(pool.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties["status"].Properties, "observedGeneration")
 	return xrd("v1", pool, xrdSpec{
 		Group:      "example.org",
 		Names:      extv1.CustomResourceDefinitionNames{Kind: "XNodeGroup", Plural: "xnodegroups"},

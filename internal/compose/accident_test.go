@@ -62,16 +62,42 @@ func TestARestoredPoolDoesNothing(t *testing.T) {
 }
 
 func TestARestoredPoolWaitsForItsAllocations(t *testing.T) {
-	s := running(t, 2)
-	s.edit(newUID)
-	allocations := s.list(unbounded.KindAllocation)
-	s.remove(allocations...)
-	wantRefusal(t, s.reconcile(), namesOf(allocations)...)
+	for _, restore := range []string{newUID, strings.TrimSuffix(newUID, "status: null\n")} {
+		s := running(t, 2)
+		s.edit(restore)
+		allocations := s.list(unbounded.KindAllocation)
+		s.remove(allocations...)
+		wantRefusal(t, s.reconcile(), namesOf(allocations)...)
 
-	s.edit("spec: {crossplane: null}")
-	if got := len(desired(s.reconcile(), unbounded.KindAllocation)); got != 2 {
-		t.Errorf("without its references, it launches %d machines", got)
+		s.edit("spec: {crossplane: null}")
+		if got := len(desired(s.reconcile(), unbounded.KindAllocation)); got != 2 {
+			t.Errorf("without its references, it launches %d machines", got)
+		}
 	}
+}
+
+func TestAPoolFromGitListsTheNodesOfRestoredAllocations(t *testing.T) {
+	s := running(t, 2)
+	s.edit(newUID + "spec: {crossplane: null}")
+	for i, a := range s.list(unbounded.KindAllocation) {
+		s.patch(a, fmt.Sprintf("metadata: {uid: copy-%d, ownerReferences: null}\nstatus: null", i))
+	}
+	rsp := s.reconcile()
+	wantDesired(t, rsp, nil)
+	wantCondition(t, rsp, v1beta1.ConditionNeedsOperator, "Restored", namesOf(s.list(kube.KindNode))...)
+}
+
+func TestAnEditedCredentialIsNoReasonToGiveHostsUp(t *testing.T) {
+	s := running(t, 2)
+	for _, c := range s.list(unbounded.KindCredential) {
+		s.patch(c, "spec: {siteName: elsewhere}")
+	}
+	s.patch(s.list(unbounded.KindAllocation)[0], abandon)
+	s.patch(s.list(unbounded.KindAllocation)[1], "status: {conditions: [{type: Allocated, status: 'False', reason: MachineMissing}]}")
+	s.edit("spec: {disruption: {drain: {mode: None}}}")
+	rsp := s.reconcile()
+	wantDesired(t, rsp, s.list(unbounded.KindAllocation))
+	wantCondition(t, rsp, v1beta1.ConditionNeedsOperator, "MachineMissing", "edit its site and provider back")
 }
 
 func TestASuccessorWaitsForItsPredecessor(t *testing.T) {

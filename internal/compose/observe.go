@@ -2,6 +2,7 @@ package compose
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,7 +24,7 @@ import (
 const labelComposite = "crossplane.io/composite"
 
 // observe gathers all that the planner may know, and what must be required for
-// that. The latter depends on no answer, so it is the same in every call of one
+// that. The latter depends on no answer but in namesakeNodes, so it is the same in every call of one
 // reconcile.
 func (r *reading) observe(req *fnv1.RunFunctionRequest) (*view.View, needs) {
 	xr, observed := &r.composite, req.GetObserved().GetResources()
@@ -66,6 +67,7 @@ func (r *reading) observe(req *fnv1.RunFunctionRequest) (*view.View, needs) {
 	}
 	if len(referenced[kindAllocation])+len(found[kindAllocation]) == 0 {
 		v.Namesakes = objects(merge[unbounded.Allocation](nil, others, r.now))
+		v.NamesakeNodes = namesakeNodes(req, n, v)
 	}
 	// Anyone who may create a Job in some namespace can give it the pool's labels,
 	// and a drain Job is taken as proof that its machine is to leave.
@@ -84,16 +86,33 @@ func (r *reading) observe(req *fnv1.RunFunctionRequest) (*view.View, needs) {
 	return v, n
 }
 
+// namesakeNodes requires the Nodes of an earlier pool whose allocations have lost their status.
+// That alone depends on an answer, and so takes one more call.
+func namesakeNodes(req *fnv1.RunFunctionRequest, n needs, v *view.View) []*kube.Node {
+	more := needs{}
+	for _, a := range v.Namesakes {
+		if a.Status.ProviderID == "" {
+			more.byLabels(kindNode, map[string]string{v1beta1.LabelPool: a.Meta.Labels[v1beta1.LabelPool]})
+		}
+	}
+	maps.Copy(n, more)
+	found, _ := more.answers(req)
+	return objects(merge[kube.Node](nil, found[kindNode], v.Now))
+}
+
 // unrestored returns the allocations that a composite from a backup refers to, while none
 // of them has been restored.
 func (r *reading) unrestored(v *view.View) (missing []string) {
-	if r.status.Selector != "" || len(v.Awaited)+len(v.Allocations)+len(v.Namesakes) > 0 || r.composite.Meta.CreationTimestamp.IsZero() {
+	// Without a status it has an identity of its own. With one, it has inherited another.
+	own := stored.ID(v.Consumer.Name, v.Consumer.UID)
+	copied := r.status.Selector == "" || (v.ID != own && r.status.ReadyReplicas > 0)
+	if !copied || len(v.Awaited)+len(v.Allocations)+len(v.Namesakes) > 0 || v.Created.IsZero() {
 		return nil
 	}
-	stem := v.ID[:strings.LastIndex(v.ID, "-")+1]
+	stem := own[:strings.LastIndex(own, "-")+1]
 	for _, ref := range r.references {
 		name := ref.GetStructValue().GetFields()["name"].GetStringValue()
-		if kindOf(ref.GetStructValue()) == kindAllocation && strings.HasPrefix(name, stem) && stored.AllocationSeq(v.ID, name) < 0 {
+		if kindOf(ref.GetStructValue()) == kindAllocation && strings.HasPrefix(name, stem) && stored.AllocationSeq(own, name) < 0 {
 			missing = append(missing, name)
 		}
 	}

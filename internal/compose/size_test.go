@@ -11,7 +11,9 @@ import (
 	"testing"
 
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
+	"github.com/google/go-cmp/cmp"
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/testing/protocmp"
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/function-machines/function-machines/input/v1beta1"
@@ -97,8 +99,10 @@ func TestBigPoolWithShippedSettings(t *testing.T) {
 	go func() { served <- server.Serve(ctx, l, compose.Function{}, server.Options{}) }()
 
 	rsp, err := servertest.Dial(t, l.Addr().String(), nil).Run(last.Request)
-	if err != nil || !proto.Equal(rsp, last.Response) {
-		t.Errorf("error %v, or a response unlike the one to the whole request: %v", err, rsp.GetConditions())
+	if err != nil {
+		t.Error(err)
+	} else if !proto.Equal(rsp, last.Response) {
+		t.Errorf("the response is unlike the one to the whole request (-want, +got):\n%.4000s", cmp.Diff(last.Response, rsp, protocmp.Transform()))
 	}
 	stop()
 	if err := <-served; err != nil {

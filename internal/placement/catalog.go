@@ -164,7 +164,7 @@ func check(c *unbounded.Class, credentials []*unbounded.Credential) Shortage {
 	// A class also turns unready when its credential goes, so the cause comes
 	// before the effect.
 	case len(credentials) == 0:
-		return shortage(ReasonCredentialMissing, "class %s needs a MachineOperationCredential for site %q and provider %q: create one",
+		return shortage(ReasonCredentialMissing, "class %s needs a MachineOperationCredential for site %q and provider %q: if one was edited, edit it back; otherwise create one",
 			name, c.Spec.SiteRef.Name, c.Spec.Provider)
 	case len(credentials) > 1:
 		names := make([]string, len(credentials))
@@ -172,7 +172,7 @@ func check(c *unbounded.Class, credentials []*unbounded.Credential) Shortage {
 			names[i] = cred.Meta.Name
 		}
 		slices.Sort(names)
-		return shortage(ReasonCredentialAmbiguous, "class %s is matched by the MachineOperationCredentials %s: keep one for site %q and provider %q",
+		return shortage(ReasonCredentialAmbiguous, "class %s is matched by the MachineOperationCredentials %s: keep one for site %q and provider %q, and if hosts run, the one that launched them",
 			name, enumerate(names, ", "), c.Spec.SiteRef.Name, c.Spec.Provider)
 	case !c.Ready():
 		why := "its controller has not resolved its latest spec"

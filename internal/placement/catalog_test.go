@@ -17,11 +17,11 @@ func TestUnusableClass(t *testing.T) {
 		want        placement.Shortage
 	}{
 		"NoCredential": {
-			want: short("CredentialMissing", `class c needs a MachineOperationCredential for site "west" and provider "Cloud": create one`),
+			want: short("CredentialMissing", `class c needs a MachineOperationCredential for site "west" and provider "Cloud": if one was edited, edit it back; otherwise create one`),
 		},
 		"TwoCredentials": {
 			credentials: "spare key",
-			want:        short("CredentialAmbiguous", `class c is matched by the MachineOperationCredentials key, spare: keep one for site "west" and provider "Cloud"`),
+			want:        short("CredentialAmbiguous", `class c is matched by the MachineOperationCredentials key, spare: keep one for site "west" and provider "Cloud", and if hosts run, the one that launched them`),
 		},
 		"CredentialRecreated": {
 			edit: func(c *unbounded.Class) { c.Status.Credential.UID = "earlier" }, credentials: "key",

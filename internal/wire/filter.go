@@ -45,9 +45,12 @@ var everything = func() *filter {
 	return f
 }()
 
-// The pool may lie anywhere in a composite, so all of it is kept but this.
+// The pool may lie anywhere in a composite, so all of it is kept but the bulk of its
+// managedFields. That it has any shows that an API server stores it.
 var compositeFilter = &filter{rest: everything, fields: map[string]*filter{
-	"metadata": {rest: everything, fields: map[string]*filter{"managedFields": nil}},
+	"metadata": {rest: everything, fields: map[string]*filter{
+		"managedFields": {fields: map[string]*filter{"manager": everything}},
+	}},
 }}
 
 var kindFilters = func() map[typeMeta]*filter {

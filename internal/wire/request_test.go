@@ -46,8 +46,8 @@ var examples = map[string]struct{ reason, sent, want string }{
 	},
 	"Composite": {
 		reason: "The pool may lie anywhere in a composite.",
-		sent:   `{"observed": {"composite": {"resource": {"metadata": {"name": "p", "managedFields": [1]}, "spec": {"managedFields": 2}}}}}`,
-		want:   `{"observed": {"composite": {"resource": {"metadata": {"name": "p"}, "spec": {"managedFields": 2}}}}}`,
+		sent:   `{"observed": {"composite": {"resource": {"metadata": {"name": "p", "managedFields": [{"manager": "m", "fieldsV1": {}}]}, "spec": {"managedFields": 2}}}}}`,
+		want:   `{"observed": {"composite": {"resource": {"metadata": {"name": "p", "managedFields": [{"manager": "m"}]}, "spec": {"managedFields": 2}}}}}`,
 	},
 	"UnknownKind": {
 		reason: "Nothing is skipped in a kind that the function does not know.",
@@ -247,7 +247,7 @@ func withoutResources(data []byte) []byte {
 // decoding it gives, faults included.
 func asRead(req *fnv1.RunFunctionRequest) *fnv1.RunFunctionRequest {
 	req = proto.CloneOf(req)
-	dropManagedFields(req.GetObserved().GetComposite().GetResource().GetFields()["metadata"])
+	flagManagedFields(req.GetObserved().GetComposite().GetResource().GetFields()["metadata"])
 	var all []*fnv1.Resource
 	for _, r := range req.GetObserved().GetResources() {
 		all = append(all, r)
@@ -271,10 +271,13 @@ func asRead(req *fnv1.RunFunctionRequest) *fnv1.RunFunctionRequest {
 	return req
 }
 
-func dropManagedFields(metadata *structpb.Value) {
-	delete(metadata.GetStructValue().GetFields(), "managedFields")
+// flagManagedFields leaves only whether there are any, which is all that the function reads.
+func flagManagedFields(metadata *structpb.Value) {
+	if fields := metadata.GetStructValue().GetFields(); fields["managedFields"] != nil {
+		fields["managedFields"] = structpb.NewBoolValue(true)
+	}
 	for _, item := range metadata.GetListValue().GetValues() {
-		dropManagedFields(item)
+		flagManagedFields(item)
 	}
 }
 

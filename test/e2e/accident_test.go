@@ -86,7 +86,11 @@ func (p *pool) giveUp(allocation, node string) {
 func testRestored(e *env) {
 	p := e.readyPool("restored", 2)
 	p.edit("operations: [{id: kernel, kind: HostSoftReboot, drain: false, maxConcurrent: 2}]")
-	e.await("the operation to be cleared away", func() error { return equal([]any{[]int{1, 1}, 0}, []any{p.runs(), p.tally().Tasks}) })
+	e.await("the reboots", func() error { return equal([]int{1, 1}, p.runs()) })
+	operations := e.backUp("machineoperations", "--selector", p.status().Selector)
+	e.await("the operation", func() error {
+		return equal([]v1beta1.OperationStatus{{ID: "kernel", Phase: "Complete", Completed: 2}}, p.status().Operations)
+	})
 	p.awaitSettled(2)
 	selector, old := p.status().Selector, p.allocations()
 	composite, allocations := e.backUp("machinepools", "--field-selector=metadata.name="+p.name), e.backUp("machineallocations", "--selector", selector)
@@ -101,11 +105,17 @@ func testRestored(e *env) {
 		e.kubectl("patch", "machineallocation", a.Name, "--type=merge", "--patch", `{"metadata":{"finalizers":null}}`)
 	}
 
+	e.await("its operations to go", func() error { return equal(0, p.tally().Tasks) })
+
 	// The composite comes back first.
 	e.must(e.cp.Apply(composite, "--server-side"))
 	p.awaitNeed("Restored", old[0].Name, "restore those too")
 	e.must(e.cp.Apply(allocations, "--server-side"))
 	p.awaitNeed("Restored", old[0].HostName(), old[1].HostName(), "abandon")
+	e.must(e.cp.Apply(operations, "--server-side"))
+	e.await("the restored operations to be deleted", func() error {
+		return equal("", e.kubectl("get", "machineoperations", "--selector", selector, "--output=name"))
+	})
 	p.awaitPasses(3)
 	p.expectUntouched(2)
 	e.expect("allocations of the class", 2, count(e.objects.List(api.KindAllocation), func(o api.Object) bool { return strings.HasPrefix(o.Meta().Name, p.name+"-") }))

@@ -24,8 +24,7 @@ const (
 
 func tierOf(m *machine.Machine) int {
 	switch {
-	case !m.Releasable() && m.Unreleasable.Kind != reason.CredentialDoubled:
-		// A second credential is soon removed, and no reason to give up another machine.
+	case !m.Releasable() && !m.Unreleasable.Mendable():
 		return tierUnreleasable
 	case m.Flagged(v1beta1.AnnotationRemoveFirst):
 		return tierRemoveFirst

@@ -21,7 +21,7 @@ type authority struct {
 // checkAuthority finds out whether the machine could be released.
 func (j *judge) checkAuthority(m *Machine) {
 	s := m.Object.Status.Snapshot
-	if s == nil || s.Credential.UID == "" || m.Released || m.Hold != nil {
+	if s == nil || s.Credential.UID == "" || m.Released {
 		return
 	}
 	a := authority{unbounded.CredentialSpec{SiteName: s.SiteName, Provider: s.Provider}, s.Credential, s.SiteUID}
@@ -36,8 +36,7 @@ func (j *judge) checkAuthority(m *Machine) {
 		return
 	}
 	m.Unreleasable = why
-	// A second credential is soon removed, and no reason to forget a host.
-	if why.Kind != reason.CredentialDoubled && m.Object.Meta.Flag(v1beta1.AnnotationAbandon) {
+	if m.Hold == nil && !why.Mendable() && m.Object.Meta.Flag(v1beta1.AnnotationAbandon) {
 		m.Hold, m.Abandoned = &unbounded.Condition{Reason: string(reason.CannotRelease)}, true
 	}
 }
@@ -45,16 +44,21 @@ func (j *judge) checkAuthority(m *Machine) {
 // lapse says why a release would not run under the authority, if it would not.
 func (j *judge) lapse(a authority) (none reason.Detail) {
 	var names []string
-	own := false
+	var own *unbounded.Credential
 	for _, c := range j.Credentials {
+		if c.Meta.UID == a.credential.UID {
+			own = c
+		}
 		if c.Spec == a.serves {
-			names, own = append(names, c.Meta.Name), own || c.Meta.UID == a.credential.UID
+			names = append(names, c.Meta.Name)
 		}
 	}
 	switch {
+	case own != nil && own.Spec != a.serves:
+		return reason.Detail{Kind: reason.CredentialEdited, Subject: a.credential.Name, Value: a.serves.SiteName + " and " + a.serves.Provider}
 	case len(names) == 0:
 		return reason.Detail{Kind: reason.CredentialGone, Subject: a.credential.Name}
-	case !own:
+	case own == nil:
 		return reason.Detail{Kind: reason.CredentialRemade, Subject: a.credential.Name, Value: strings.Join(names, ", ")}
 	case len(names) > 1:
 		return reason.Detail{Kind: reason.CredentialDoubled, Subject: a.credential.Name, Value: strings.Join(names, ", ")}

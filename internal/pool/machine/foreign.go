@@ -45,9 +45,14 @@ func Foreign(v *view.View) (relics []Relic) {
 	}
 	// A Node keeps its labels when its allocation loses its status.
 	nodes := map[string]string{}
+	know := func(n *unbounded.Meta) {
+		nodes[stored.MachineName(n.Labels[v1beta1.LabelPool], stored.SeqOf(n))] = n.Name
+	}
 	for _, n := range v.Nodes {
-		meta := &n.Object.Meta
-		nodes[stored.MachineName(meta.Labels[v1beta1.LabelPool], stored.SeqOf(meta))] = meta.Name
+		know(&n.Object.Meta)
+	}
+	for _, n := range v.NamesakeNodes {
+		know(&n.Meta)
 	}
 	for i, r := range relics {
 		if r.Node == "" {

@@ -190,7 +190,7 @@ func (m *Machine) Current() bool { return m.Drift.Cause == "" && m.Verdict.Repla
 
 // Superseded reports whether the machine goes before any up-to-date one.
 func (m *Machine) Superseded() bool {
-	return m.Releasable() && (m.Drift.Cause == reason.Replace || (!m.Current() && !m.Protected()))
+	return (m.Releasable() || m.Unreleasable.Mendable()) && (m.Drift.Cause == reason.Replace || (!m.Current() && !m.Protected()))
 }
 
 // Marks returns what is to be stored on the allocation.

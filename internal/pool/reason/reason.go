@@ -126,6 +126,8 @@ const (
 	CredentialGone
 	CredentialRemade
 	CredentialDoubled
+	// CredentialEdited has the site and provider that it served in Value.
+	CredentialEdited
 	// These are about its Site, Subject. Value is a class's reason.
 	SiteGone
 	SiteRemade
@@ -136,3 +138,7 @@ func Because(kind DetailKind) Detail { return Detail{Kind: kind} }
 
 // Quote returns a detail that repeats someone else's word.
 func Quote(word string) Detail { return Detail{Kind: Quoted, Subject: word} }
+
+// Mendable reports whether the credential of a launch still exists, and can be made to
+// serve again. That is soon done, and no reason to give up its hosts, or others for them.
+func (d Detail) Mendable() bool { return d.Kind == CredentialDoubled || d.Kind == CredentialEdited }

@@ -115,7 +115,7 @@ func (r reader) unreleasable() (messages []string) {
 	}
 	for why, names := range machines {
 		message := fmt.Sprintf("%s on %s: %s; until then they are neither drained nor released", reason.CannotRelease, list(names), words(why))
-		if why.Kind != reason.CredentialDoubled {
+		if !why.Mendable() {
 			message = fmt.Sprintf("%s on %s: %s, so they stay at work; to be rid of them, %s", reason.CannotRelease, list(names), words(why), byHand)
 		}
 		messages = append(messages, message)

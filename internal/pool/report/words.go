@@ -63,7 +63,8 @@ var phrases = map[reason.DetailKind]string{
 	reason.HostReleased:     "released",
 	reason.HostAbandoned:    "abandoned",
 
-	reason.CredentialGone:    "the MachineOperationCredential %[1]s, which launched them, no longer matches their site and provider",
+	reason.CredentialGone:    "the MachineOperationCredential %[1]s, which launched them, is gone",
+	reason.CredentialEdited:  "the MachineOperationCredential %[1]s, which launched them, was edited; edit its site and provider back to %[2]s",
 	reason.CredentialRemade:  "the MachineOperationCredential %[1]s, which launched them, was replaced by %[2]s with another UID",
 	reason.CredentialDoubled: "the MachineOperationCredentials %[2]s all match their site and provider; keep %[1]s, which launched them, and delete the others",
 	reason.SiteGone:          "a class says %[2]s of their Site %[1]s",

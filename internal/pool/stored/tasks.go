@@ -80,10 +80,11 @@ func RebootMeta(id string, seq, try int) unbounded.Meta {
 	}
 }
 
-// Needed returns the metadata of a MachineOperation, with or without the annotation needed.
+// Needed returns the metadata of a MachineOperation with its annotation needed. To leave that
+// out would not remove it from a restored one, where it has another owner too.
 func Needed(m unbounded.Meta, needed bool) unbounded.Meta {
-	if delete(m.Annotations, v1beta1.AnnotationNeeded); needed {
-		m.Annotations[v1beta1.AnnotationNeeded] = "true"
+	if needed || m.Annotations[v1beta1.AnnotationNeeded] != "" {
+		m.Annotations[v1beta1.AnnotationNeeded] = strconv.FormatBool(needed)
 	}
 	return m
 }

@@ -58,7 +58,7 @@ func staysUntil(o *unbounded.Operation) stored.Stamp {
 }
 
 // Guarded reports whether the guard would refuse to have the operation dropped, which
-// would fail the whole pass. It must first be desired without its annotation.
+// would fail the whole pass. It must first be desired as no longer needed.
 func Guarded(o view.Seen[unbounded.Operation]) bool {
 	return o.Referenced && !o.Object.Meta.Deleting() && o.Object.Meta.Flag(v1beta1.AnnotationNeeded)
 }

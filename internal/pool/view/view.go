@@ -64,7 +64,8 @@ type View struct {
 	Nodes       []Seen[kube.Node]
 	// Namesakes are the other allocations that carry the pool's name. They are looked
 	// for only while the pool has none.
-	Namesakes []*unbounded.Allocation
+	Namesakes     []*unbounded.Allocation
+	NamesakeNodes []*kube.Node
 
 	// Catalog is what the classes sell. Surveyed fills it in.
 	Catalog *placement.Catalog

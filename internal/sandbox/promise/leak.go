@@ -36,7 +36,7 @@ func (c *Checker) checkDesired(v *view) {
 // checkGuard wants no operation deleted that the guard would keep.
 func (c *Checker) checkGuard(v *view) {
 	for _, w := range v.pass.Writes {
-		if w.Verb == crossplane.VerbDelete && w.Old != nil && w.Old.Annotation(v1beta1.AnnotationNeeded) != "" {
+		if w.Verb == crossplane.VerbDelete && w.Old != nil && w.Old.Annotation(v1beta1.AnnotationNeeded) == "true" {
 			c.failf(NoRejectedWrite, "guard", "the guard would refuse the deletion of %s", w.Key)
 		}
 	}
