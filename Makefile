@@ -19,7 +19,7 @@ endif
 need = @hack/tools.sh "$(TOOLS)"
 CONTROL_PLANE := kubernetes crossplane-cli crossplane-core kube-state-metrics
 
-.PHONY: help test cosi-client vet lint vulncheck generate check-generated check-install tools render xpkg cli alerts e2e transcripts digest soak bench scale
+.PHONY: help test cosi-client vet lint vulncheck generate check-generated check-install tools render xpkg cli alerts demo e2e transcripts digest soak bench scale
 
 help: ## List the targets.
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -50,7 +50,7 @@ check-generated: ## Fail if a generated file is out of date.
 	$(need) generators lint
 	hack/check-generated.sh
 
-check-install: ## Install both programs from a git URL, and run them outside the checkout.
+check-install: ## Install the programs from a git URL, and run them outside the checkout.
 	hack/check-install.sh
 
 tools: ## Install every pinned tool.
@@ -69,16 +69,22 @@ xpkg: ## Build the package for ARCH into dist/, with no Docker engine.
 	crossplane xpkg build --package-root package --embed-runtime-image-tarball dist/runtime-$(ARCH).tar \
 		--package-file dist/function-machines-$(ARCH).xpkg
 
-cli: ## Build bin/machines.
-	go build -o bin/machines ./cmd/machines
+cli: ## Build bin/machines, and bin/kubectl-machines.
+	go build -o bin/ ./cmd/machines ./cmd/kubectl-machines
 
-alerts: ## Check and test the Prometheus alerts.
+alerts: ## Check and test the Prometheus alerts and recording rules.
 	$(need) promtool
-	promtool check rules deploy/monitoring/alerts.yaml
-	promtool test rules test/alerts/alerts_test.yaml
+	promtool check rules deploy/monitoring/alerts.yaml deploy/monitoring/cost.yaml
+	promtool test rules test/alerts/alerts_test.yaml test/alerts/cost_test.yaml
 
-e2e: xpkg cli ## Test on a real Crossplane and API server. ARGS go to go test.
+bin/demo: xpkg cli
 	$(need) $(CONTROL_PLANE)
+	go build -tags e2e -o $@ ./hack/demo
+
+demo: bin/demo ## Open a shell on a real Crossplane, with a simulated cloud and a pool. Linux only.
+	@bin/demo
+
+e2e: bin/demo ## Test on a real Crossplane and API server. ARGS go to go test.
 	go test -tags e2e -count 1 ./internal/sandbox/cluster/apiserver ./test/e2e/controlplane
 	go test -tags e2e -count 1 -parallel 32 -timeout 1h -v ./test/e2e $(ARGS)
 

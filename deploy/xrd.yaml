@@ -26,6 +26,12 @@ spec:
     - jsonPath: .status.hourlyCost.amount
       name: COST/H
       type: string
+    - jsonPath: .status.conditions[?(@.type=="NeedsOperator")].status
+      name: NEEDS-OPERATOR
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="NeedsOperator")].reason
+      name: REASON
+      type: string
     - jsonPath: .status.hourlyCost.currency
       name: CURRENCY
       priority: 1

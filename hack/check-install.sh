@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs both programs as a user would, with go install from a git URL, and
+# Installs the programs as a user would, with go install from a git URL, and
 # runs the example with them outside the checkout. The URL leads to a copy of the
 # working tree, so nothing has to be published.
 set -euo pipefail
@@ -23,7 +23,7 @@ GOPROXY="file://$(go env GOMODCACHE)/cache/download,$(go env GOPROXY)" \
   GOMODCACHE=$work/modules GOFLAGS="-modcacherw -trimpath" GOBIN=$work/bin CGO_ENABLED=0 \
   GONOPROXY=$module GONOSUMDB='*' \
   GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0="url.file://$work/origin.insteadOf" GIT_CONFIG_VALUE_0="https://$module" \
-  GIT_ALLOW_PROTOCOL=file go install "$module@$release" "$module/cmd/machines@$release" 2>&1 | { grep -v '^go: downloading' || true; }
+  GIT_ALLOW_PROTOCOL=file go install "$module@$release" "$module/cmd/machines@$release" "$module/cmd/kubectl-machines@$release" 2>&1 | { grep -v '^go: downloading' || true; }
 
 expect() {
   [[ $2 == *"$3"* ]] && return
@@ -32,6 +32,7 @@ expect() {
 }
 expect "function-machines --version" "$(bin/function-machines --version)" "$release"
 expect "machines --version" "$(bin/machines --version)" "$release"
+expect "kubectl-machines --help" "$(bin/kubectl-machines --help)" "Usage: kubectl machines"
 
 socket=$work/function.sock
 bin/function-machines --insecure --network unix --address "$socket" --metrics-address= 2>function.log &
@@ -45,4 +46,4 @@ for function in "" "--function=unix://$socket"; do
   plan=$(bin/machines plan example --output yaml $function)
   expect "machines plan $function" "$(grep -c 'kind: MachineAllocation$' <<<"$plan") allocations" "5 allocations"
 done
-echo "Both programs install from git, and plan the example."
+echo "The programs install from git, and plan the example."

@@ -35,7 +35,24 @@ spec:
       help: Price of the machines that are not yet released, in the pool's main currency.
       labelsFromPath:
         currency: [status, hourlyCost, currency]
+        tenant: [metadata, labels, machines.fn.crossplane.io/tenant]
       each: {type: Gauge, gauge: {path: [status, hourlyCost, amount]}}
+    - name: other_hourly_cost
+      help: The same, in each other currency.
+      labelsFromPath:
+        tenant: [metadata, labels, machines.fn.crossplane.io/tenant]
+      each:
+        type: Gauge
+        gauge:
+          path: [status, hourlyCost, otherCurrencies]
+          valueFrom: [amount]
+          labelsFromPath:
+            currency: [currency]
+    - name: unpriced_machines
+      help: Machines that are billed, and are in no sum.
+      labelsFromPath:
+        tenant: [metadata, labels, machines.fn.crossplane.io/tenant]
+      each: {type: Gauge, gauge: {path: [status, hourlyCost, unpricedMachines]}}
     - name: condition
       help: Always 1, for each condition with its status and reason.
       each:

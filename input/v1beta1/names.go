@@ -20,9 +20,15 @@ const (
 	// AnnotationDrained, on an allocation, ends an External drain.
 	AnnotationDrained = Group + "/drained"
 	// AnnotationAbandon, on an allocation that is held or cannot be released, makes
-	// the pool forget it.
+	// the pool delete its Node and forget it.
 	AnnotationAbandon = Group + "/abandon"
+	// AnnotationForceRelease, on an allocation, has its host released as soon as
+	// the machine is leaving, with whatever pods and volumes it still has.
+	AnnotationForceRelease = Group + "/force-release"
 )
+
+// AnnotationRetry is set by users on a pool. Each new value ends the pool's cool-downs once.
+const AnnotationRetry = Group + "/retry"
 
 // Annotations that the function sets on allocations.
 const (
@@ -70,6 +76,9 @@ const (
 	// LabelDeletionPolicy, on an allocation, is the pool's deletion policy.
 	LabelDeletionPolicy = Group + "/deletion-policy"
 )
+
+// LabelTenant is set by users on a pool. The recording rules add up costs by its value.
+const LabelTenant = Group + "/tenant"
 
 // Topology keys that every offering has, taken from its class.
 const (

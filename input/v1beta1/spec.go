@@ -19,6 +19,8 @@ import (
 // +kubebuilder:printcolumn:name="AVAILABLE",type=integer,JSONPath=`.status.readyReplicas`
 // +kubebuilder:printcolumn:name="UP-TO-DATE",type=integer,JSONPath=`.status.updatedReplicas`
 // +kubebuilder:printcolumn:name="COST/H",type=string,JSONPath=`.status.hourlyCost.amount`
+// +kubebuilder:printcolumn:name="NEEDS-OPERATOR",type=string,JSONPath=`.status.conditions[?(@.type=="NeedsOperator")].status`
+// +kubebuilder:printcolumn:name="REASON",type=string,JSONPath=`.status.conditions[?(@.type=="NeedsOperator")].reason`
 // +kubebuilder:printcolumn:name="CURRENCY",type=string,JSONPath=`.status.hourlyCost.currency`,priority=1
 // +kubebuilder:printcolumn:name="CAPACITY",type=string,JSONPath=`.status.conditions[?(@.type=="CapacityAvailable")].reason`,priority=1
 type MachinePool struct {

@@ -24,8 +24,8 @@ import (
 const labelComposite = "crossplane.io/composite"
 
 // observe gathers all that the planner may know, and what must be required for
-// that. The latter depends on no answer but in namesakeNodes, so it is the same in every call of one
-// reconcile.
+// that. The latter depends on no answer but in namesakeNodes, so it is the same in
+// every call of one reconcile.
 func (r *reading) observe(req *fnv1.RunFunctionRequest) (*view.View, needs) {
 	xr, observed := &r.composite, req.GetObserved().GetResources()
 	v := &view.View{
@@ -35,6 +35,7 @@ func (r *reading) observe(req *fnv1.RunFunctionRequest) (*view.View, needs) {
 		Created:     xr.Meta.CreationTimestamp,
 		Generation:  xr.Meta.Generation,
 		Spec:        r.spec,
+		Retry:       xr.Meta.Annotations[v1beta1.AnnotationRetry],
 		Status:      r.status,
 		Ready:       xr.Status.Conditions.IsTrue("Ready"),
 		Interrupted: xr.Status.Conditions.Get("Synced").Status == unbounded.False,

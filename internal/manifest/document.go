@@ -48,7 +48,7 @@ func (e *Error) Unwrap() error { return e.Cause }
 type Document struct {
 	Position
 
-	// Node is the object as it was written.
+	// Node is the object as it was written. It is nil for one that no file holds.
 	Node *yaml.Node
 
 	// Object is its value, with aliases and merges resolved.
@@ -104,6 +104,9 @@ func Join(placed []*Error) error {
 // nearest ancestor.
 func (d Document) Locate(path string) (Position, bool) {
 	at, n := d.Position, d.Node
+	if n == nil {
+		return at, false
+	}
 	for path != "" {
 		next, rest := child(n, strings.TrimPrefix(path, "."))
 		if next.value == nil {
@@ -112,6 +115,23 @@ func (d Document) Locate(path string) (Position, bool) {
 		at.Line, n, path = next.line, next.value, rest
 	}
 	return at, true
+}
+
+// Part returns the object under a key as a document, or each object of a list there.
+func (d Document) Part(key string) ([]Document, error) {
+	m, _ := child(d.Node, key)
+	if m.value == nil {
+		return nil, nil
+	}
+	c := converter{file: d.File}
+	parts := c.documents(m.value, d.Get(key))
+	return parts, errors.Join(c.errs...)
+}
+
+// Under returns a document that has the fields of head, and this one under a key.
+func (d Document) Under(key string, head *structpb.Struct) Document {
+	node := &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{{Value: key, Line: d.Line}, d.Node}}
+	return Document{Position: d.Position, Node: node, Object: tree.With(head, structpb.NewStructValue(d.Object), key)}
 }
 
 // A member is an item of a sequence or an entry of a mapping.

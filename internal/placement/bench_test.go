@@ -23,7 +23,7 @@ import (
 	"github.com/function-machines/function-machines/internal/wire"
 )
 
-// BenchmarkNewPool gives figures in docs/placement.md. A new pool has the most to
+// BenchmarkNewPool gives figures in README.md. A new pool has the most to
 // plan and the least to decode.
 func BenchmarkNewPool(b *testing.B) {
 	everything := object{

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // A Verdict says why an offering won or lost. One without Offering is for a
@@ -19,28 +20,67 @@ type Verdict struct {
 	// Candidate is set when nothing about the offering itself rules it out.
 	Candidate bool   `json:"candidate"`
 	Reason    string `json:"reason"`
+	// Group is the reason without its particulars, by which verdicts are counted.
+	Group string `json:"group"`
+	// Near marks the few offerings that came closest to being chosen.
+	Near bool `json:"near,omitempty"`
 }
+
+// An account is a reason, and its group.
+type account struct{ group, text string }
+
+func plainly(text string) account { return account{text, text} }
 
 // Explain returns a verdict on every offering of every selected class: the
 // chosen first, then the other candidates, best first, then the rest.
 func Explain(p Problem, choice Choice) []Verdict {
 	e := newExplainer(&p, choice)
+	near := e.nearMisses()
 	var out []Verdict
+	add := func(o *Offer, why account) {
+		v := Verdict{
+			Class: o.Class, Offering: o.Offering, Chosen: e.chosen[o.Key], Running: e.running[o.Key],
+			Candidate: o.listing.obstacle == none, Reason: why.text, Group: why.group, Near: near[o],
+		}
+		if o.Price != nil {
+			v.Price = o.Price.String()
+		}
+		out = append(out, v)
+	}
 	for _, o := range p.Catalog.Candidates {
-		out = append(out, e.verdict(o, e.reason(o)))
+		add(o, e.reason(o))
 	}
 	slices.SortStableFunc(out, func(a, b Verdict) int { return count(b.Chosen > 0) - count(a.Chosen > 0) })
 	for _, cl := range p.Catalog.classes {
 		if len(cl.offers) == 0 {
-			out = append(out, Verdict{Class: cl.Meta.Name, Reason: cmp.Or(cl.unusable.Message, "the class lists no offering")})
+			out = append(out, Verdict{Class: cl.Meta.Name, Reason: cmp.Or(cl.unusable.Message, "the class lists no offering"), Group: "a class that lists no offering"})
 		}
 		for _, o := range cl.offers {
 			if o.listing.obstacle != none {
-				out = append(out, e.verdict(o, p.Catalog.describeObstacle(o)))
+				add(o, p.Catalog.ruledOut(o))
 			}
 		}
 	}
 	return out
+}
+
+// ruledOut says why a listed offer is no candidate. Of several misfits, it counts under the first.
+func (c *Catalog) ruledOut(o *Offer) account {
+	why := plainly(c.describeObstacle(o))
+	switch o.listing.obstacle { //nolint:exhaustive // The other reasons name no particulars.
+	case malformed:
+		why.group = "it cannot be read"
+	case misfit:
+		why.group = c.policy.misfits(o)[0]
+		if subject, _, ok := strings.Cut(why.group, ": "); ok {
+			why.group = "it does not meet the template's " + subject
+		}
+	case classUnusable:
+		why.group = "its class cannot be used: " + o.listing.class.unusable.Reason
+	case unpinnable:
+		why.group = "it has the same labels as another, which Unbounded would take instead"
+	}
+	return why
 }
 
 type explainer struct {
@@ -84,36 +124,25 @@ func newExplainer(p *Problem, choice Choice) *explainer {
 	return e
 }
 
-func (e *explainer) verdict(o *Offer, reason string) Verdict {
-	v := Verdict{
-		Class: o.Class, Offering: o.Offering, Chosen: e.chosen[o.Key], Running: e.running[o.Key],
-		Candidate: o.listing.obstacle == none, Reason: reason,
-	}
-	if o.Price != nil {
-		v.Price = o.Price.String()
-	}
-	return v
-}
-
 // reason says why a candidate won or lost.
-func (e *explainer) reason(o *Offer) string {
+func (e *explainer) reason(o *Offer) account {
 	_, limit, limited := e.limit(o)
 	at := e.pool.place(o)
 	leader := e.leaders[at]
 	switch {
 	case e.chosen[o.Key] > 0 && limited:
-		return "a probe after " + limit.Reason
+		return account{"chosen", "a probe after " + limit.Reason}
 	case e.chosen[o.Key] > 0:
-		return e.won(o)
+		return account{"chosen", e.won(o)}
 	case limited && limit.Max <= 0:
-		return "cooling down after " + limit.Reason
+		return account{"cooling down after a failure", "cooling down after " + limit.Reason}
 	case limited && limit.Last:
-		return "waits for untried offerings after " + limit.Reason
+		return account{"waits for untried offerings after a failure", "waits for untried offerings after " + limit.Reason}
 	case e.dear[o] != nil:
-		return "spot that costs more than " + e.dear[o].String() + " does on demand"
+		return account{"spot that costs more than on demand", "spot that costs more than " + e.dear[o].String() + " does on demand"}
 	case e.short:
 		if why := e.barred(o, at); why != "" {
-			return why
+			return plainly(why)
 		}
 	}
 
@@ -126,7 +155,7 @@ func (e *explainer) reason(o *Offer) string {
 		}
 	}
 	if len(e.planned) == 0 {
-		return "it fits, and nothing needs launching"
+		return plainly("it fits, and nothing needs launching")
 	}
 	return e.passedOver(o, at)
 }
@@ -188,21 +217,22 @@ func (e *explainer) crowded(o *Offer, axis int) string {
 }
 
 // outranked says why an offer ranks below another.
-func (e *explainer) outranked(o, winner *Offer) string {
+func (e *explainer) outranked(o, winner *Offer) account {
 	a, b := o.listing, winner.listing
 	switch {
 	case e.Catalog.policy.Prioritized && a.preference != b.preference:
-		return "class " + winner.Class + " is listed earlier"
+		return plainly("class " + winner.Class + " is listed earlier")
 	case o.Price == nil && winner.Price != nil:
-		return "no price, so it comes after " + winner.String()
+		return account{"it has no price", "no price, so it comes after " + winner.String()}
 	case a.currency != b.currency:
-		return fmt.Sprintf("%s is not compared with %s, which comes first in class order", o.Price.Currency, winner.Price.Currency)
+		return plainly(fmt.Sprintf("%s is not compared with %s, which comes first in class order", o.Price.Currency, winner.Price.Currency))
 	case a.price > b.price:
-		return fmt.Sprintf("costs %s more than %s", Money{Amount: o.Price.Amount.Sub(winner.Price.Amount), Currency: o.Price.Currency}, winner.Key)
+		more := Money{Amount: o.Price.Amount.Sub(winner.Price.Amount), Currency: o.Price.Currency}
+		return account{"it costs more", fmt.Sprintf("costs %s more than %s", more, winner.Key)}
 	case o.Price == nil:
-		return winner.String() + " has no price either, and comes first"
+		return account{"it has no price", winner.String() + " has no price either, and comes first"}
 	}
-	return winner.String() + " costs the same, and comes first"
+	return account{"another costs the same, and comes first", winner.String() + " costs the same, and comes first"}
 }
 
 // outranksPlan reports whether the offer ranks above anything in the plan.
@@ -222,11 +252,11 @@ func (e *explainer) worstPlanned(test func(*Offer) bool) *Offer {
 }
 
 // passedOver says why the plan has no use for the best offer of a place.
-func (e *explainer) passedOver(o *Offer, at place) string {
+func (e *explainer) passedOver(o *Offer, at place) account {
 	rival := e.worstPlanned(func(r *Offer) bool { return e.pool.place(r).spot == at.spot })
 	switch {
 	case rival == nil:
-		return "the pool has its share of " + typeName(o.Spot) + " machines"
+		return plainly("the pool has its share of " + typeName(o.Spot) + " machines")
 	case rival.listing.rank < o.listing.rank:
 		return e.outranked(o, rival)
 	}
@@ -234,19 +264,19 @@ func (e *explainer) passedOver(o *Offer, at place) string {
 	for i, a := range e.pool.axes {
 		switch d := at.domains[i]; {
 		case d == stray && len(a.domains) > 0:
-			return "it has no label " + a.Key + " to spread over"
+			return plainly("it has no label " + a.Key + " to spread over")
 		case d != theirs.domains[i] && e.pool.scales[i].full(d):
-			return e.crowded(o, i)
+			return plainly(e.crowded(o, i))
 		}
 	}
 	if e.left.capped && o.listing.price > rival.listing.price {
-		return "the whole pool would not fit within maxHourlyCost with it"
+		return plainly("the whole pool would not fit within maxHourlyCost with it")
 	}
-	return "the spread leaves no place for it without a worse choice elsewhere"
+	return plainly("the spread leaves no place for it without a worse choice elsewhere")
 }
 
 // lostOnValue says why a plan for capacity has no use for an offer.
-func (e *explainer) lostOnValue(o *Offer) string {
+func (e *explainer) lostOnValue(o *Offer) account {
 	useful := false
 	for name := range e.Target {
 		useful = useful || o.Allocatable[name] > 0
@@ -254,9 +284,9 @@ func (e *explainer) lostOnValue(o *Offer) string {
 	worst := e.worstPlanned(func(*Offer) bool { return true })
 	switch {
 	case !useful:
-		return "it has none of the resources that capacity names"
+		return plainly("it has none of the resources that capacity names")
 	case o.listing.tier > worst.listing.tier:
 		return e.outranked(o, worst)
 	}
-	return "no cheaper mix that covers the capacity includes it"
+	return plainly("no cheaper mix that covers the capacity includes it")
 }

@@ -33,7 +33,7 @@ func (s *scorecard) note(p *puzzle, cost, least int) {
 	s.compared, s.saving, s.bestSaving = s.compared+1, s.saving+saving, max(s.bestSaving, saving)
 }
 
-// TestAgainstExhaustiveSearch gives the figures in docs/placement.md, with -v.
+// TestAgainstExhaustiveSearch gives the figures in README.md, with -v.
 // Each pool is planned twice: at once, and in batches from a single machine up.
 func TestAgainstExhaustiveSearch(t *testing.T) {
 	families := []struct {

@@ -103,6 +103,11 @@ func (p *Policy) Admits(o *Offer) (ok bool, because string) {
 	return false, strings.Join(p.misfits(o), "; ")
 }
 
+// Allows reports whether the offer meets the template's requirements.
+func (p *Policy) Allows(o *Offer) bool {
+	return !slices.ContainsFunc(p.Requirements, func(r unbounded.Requirement) bool { return !meets(&r, o.Labels) })
+}
+
 // admits is Admits without the cost of words.
 func (p *Policy) admits(o *Offer) bool {
 	for name, want := range p.Resources {

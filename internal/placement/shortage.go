@@ -1,8 +1,8 @@
 package placement
 
 import (
+	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -174,40 +174,10 @@ func classNames(offers []*Offer) string {
 	return "classes " + enumerate(names, ", ")
 }
 
-// nearestMiss returns the offer that fails the template by least. A failed
-// test on a label counts as much as a resource that is missing altogether.
+// nearestMiss returns the offer that fails the template by least.
 func (c *Catalog) nearestMiss(offers []*Offer) *Offer {
-	names := slices.Sorted(maps.Keys(c.policy.Resources))
-	var nearest *Offer
-	var least float64
-	for _, o := range offers {
-		distance := 0.0
-		for _, name := range names {
-			want := c.policy.Resources[name]
-			if has, listed := o.Allocatable[name]; !listed {
-				distance++
-			} else if has < want {
-				distance += float64(want-has) / float64(want)
-			}
-		}
-		for i := range c.policy.Requirements {
-			if !meets(&c.policy.Requirements[i], o.Labels) {
-				distance++
-			}
-		}
-		for key, want := range c.policy.NodeLabels {
-			if has, ok := o.Labels[key]; ok && has != want {
-				distance++
-			}
-		}
-		if o.Spot && !c.policy.allowsSpot() {
-			distance++
-		}
-		if nearest == nil || distance < least {
-			nearest, least = o, distance
-		}
-	}
-	return nearest
+	distance := c.policy.distance()
+	return slices.MinFunc(offers, func(a, b *Offer) int { return cmp.Compare(distance(a), distance(b)) })
 }
 
 // describeObstacle says why a listed offer is no candidate.
@@ -238,38 +208,4 @@ func (c *Catalog) describeObstacle(o *Offer) string {
 		}
 	}
 	return ""
-}
-
-// Compromises says how a pool that has its size departs from its policy.
-func Compromises(c *Catalog, have []*Offer) []Shortage {
-	if len(have) == 0 {
-		return nil
-	}
-	var out []Shortage
-	census := takeCensus(have)
-	t := c.layout(census).tally(census)
-	if s := c.policy.Spot; s != nil && s.Fallback && t.spots < s.share(t.size) {
-		out = append(out, shortage(ReasonSpotFallback, "%d of the %d machines that should be spot are on-demand; they are traded back when spot can be bought for no more",
-			s.share(t.size)-t.spots, s.share(t.size)))
-	}
-	for i := range c.axes {
-		if message := t.describeLean(i); message != "" {
-			out = append(out, Shortage{Reason: ReasonSpreadRelaxed, Message: message + "; the pool rebalances when it can"})
-		}
-	}
-	if len(c.policy.Caps) > 0 {
-		var skipped []*Offer
-		for _, cl := range c.classes {
-			for _, o := range cl.offers {
-				if o.listing.obstacle == uncountable {
-					skipped = append(skipped, o)
-				}
-			}
-		}
-		if len(skipped) > 0 {
-			out = append(out, shortage(ReasonUnpricedSkipped, "offerings of %s are not used, since maxHourlyCost cannot count them (%s)",
-				classNames(skipped), c.describeObstacle(skipped[0])))
-		}
-	}
-	return out
 }

@@ -112,6 +112,21 @@ func TestCompromises(t *testing.T) {
 			[]placement.Shortage{short("SpreadRelaxed",
 				"topology.kubernetes.io/zone a has 2 machines and c has 0, which is past maxSkew 1; the pool rebalances when it can")},
 		},
+		"Capped": {
+			situation{policy: policy{Spread: relax(1), Caps: capOf("1")}, classes: one(offering("a", "0.40"), offering("b", "0.90")), have: "a a"},
+			[]placement.Shortage{short("SpreadRelaxed", "topology.kubernetes.io/zone a has 2 machines and b has 0, which is past maxSkew 1; "+
+				"maxHourlyCost of 1.00 USD leaves no room for a machine in b, at 0.90 USD: raise the cap")},
+		},
+		"NoRoomToLaunchFirst": {
+			situation{policy: policy{Spread: relax(1), Caps: capOf("1")}, classes: one(offering("a", "0.40"), offering("b", "0.50")), have: "a a"},
+			[]placement.Shortage{short("SpreadRelaxed", "topology.kubernetes.io/zone a has 2 machines and b has 0, which is past maxSkew 1; "+
+				"maxHourlyCost of 1.00 USD leaves no room for a machine in b, at 0.50 USD: raise the cap, or let an old machine go first with disruption.maxUnavailable")},
+		},
+		"SoldOutUnderACap": {
+			situation{policy: policy{Spread: relax(1), Caps: capOf("1")}, classes: one(offering("a", "0.40"), offering("b", "0.90", soldOut)), have: "a a"},
+			[]placement.Shortage{short("SpreadRelaxed",
+				"topology.kubernetes.io/zone a has 2 machines and b has 0, which is past maxSkew 1; the pool rebalances when it can")},
+		},
 		"Unpriced": {
 			situation{policy: policy{Caps: capOf("5")}, classes: one(offering("a", "0.40"), offering("b", "")), have: "a"},
 			[]placement.Shortage{short("UnpricedSkipped", "offerings of class c are not used, since maxHourlyCost cannot count them (no price, and the cap is in USD)")},
@@ -120,7 +135,7 @@ func TestCompromises(t *testing.T) {
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
 			p := tc.args.problem()
-			if diff := cmp.Diff(tc.want, placement.Compromises(p.Catalog, p.Have)); diff != "" {
+			if diff := cmp.Diff(tc.want, placement.Compromises(p)); diff != "" {
 				t.Errorf("-want, +got:\n%s", diff)
 			}
 		})

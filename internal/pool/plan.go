@@ -4,7 +4,7 @@
 // It is pure, and it assumes little. What it sees may be a minute old, kind by
 // kind, and any part of its last plan may not have been applied. Each rule that
 // exists for that has a comment that starts "Stale view:", and
-// docs/architecture.md argues them.
+// README.md argues them.
 package pool
 
 import (
@@ -64,16 +64,16 @@ func Plan(v *view.View) Result {
 			Operations: operate.Progress(operated.Entries, memory.State), Discards: gone.Discards, Drains: room.Remembered(fleet),
 		},
 	}
-	r := Result{Report: report.Of(v, memory, decided), Jobs: jobs, Operations: slices.Concat(running.Runs, repairs.Reboots, operated.Runs), order: &order}
+	r := Result{Report: report.Of(v, memory, decided), Jobs: jobs, Operations: slices.Concat(running.Runs, repairs.Reboots, operated.Runs), decided: decided}
 	r.desire(v, fleet, gone)
 	return r
 }
 
 // Explain gives the verdict on each offering in the pass that Plan would plan.
 func Explain(v *view.View) []placement.Verdict {
-	order := Plan(v).order
-	if order == nil {
+	decided := Plan(v).decided
+	if decided == nil {
 		return nil
 	}
-	return placement.Explain(order.Problem, order.Choice)
+	return placement.Explain(decided.Order.Problem, decided.Order.Choice)
 }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/kube"
-	"github.com/function-machines/function-machines/internal/pool/launch"
 	"github.com/function-machines/function-machines/internal/pool/machine"
 	"github.com/function-machines/function-machines/internal/pool/operate"
 	"github.com/function-machines/function-machines/internal/pool/report"
@@ -23,8 +22,8 @@ type Result struct {
 	Nodes       []kube.Node
 	report.Report
 
-	// order is nil for a pass that stood still.
-	order *launch.Order
+	// decided is nil for a pass that stood still.
+	decided *report.Decisions
 }
 
 // desire adds the allocations, and the other objects in view that stay. Each

@@ -21,7 +21,7 @@ import (
 // usersAnnotations are under the function's prefix, but not its to remove.
 var usersAnnotations = []string{
 	v1beta1.AnnotationDoNotDisrupt, v1beta1.AnnotationDoNotRepair, v1beta1.AnnotationReplace, v1beta1.AnnotationRemoveFirst,
-	v1beta1.AnnotationDrained, v1beta1.AnnotationAbandon,
+	v1beta1.AnnotationDrained, v1beta1.AnnotationAbandon, v1beta1.AnnotationForceRelease,
 }
 
 // objects are what the files say of a cluster, by kind.

@@ -15,6 +15,8 @@ import (
 	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/kube"
 	"github.com/function-machines/function-machines/internal/manifest"
+	"github.com/function-machines/function-machines/internal/sandbox/crossplane"
+	"github.com/function-machines/function-machines/internal/sandbox/tree"
 	"github.com/function-machines/function-machines/internal/structs"
 	"github.com/function-machines/function-machines/internal/unbounded"
 )
@@ -23,6 +25,7 @@ const (
 	kindPool        = "MachinePool"
 	kindInput       = "Input"
 	kindComposition = "Composition"
+	kindRevision    = "CompositionRevision"
 	kindDefinition  = "CompositeResourceDefinition"
 
 	crossplaneAPIVersion = "apiextensions.crossplane.io/v1"
@@ -34,6 +37,7 @@ var apiVersions = map[string]string{
 	kindPool:                 v1beta1.Group + "/v1alpha1",
 	kindInput:                v1beta1.Group + "/v1beta1",
 	kindComposition:          crossplaneAPIVersion,
+	kindRevision:             crossplaneAPIVersion,
 	kindDefinition:           crossplaneAPIVersion,
 	unbounded.KindClass:      unbounded.APIVersion,
 	unbounded.KindCredential: unbounded.APIVersion,
@@ -53,15 +57,33 @@ var readers = map[string]func() any{
 	kube.KindJob:             func() any { return &kube.Job{} },
 }
 
+// A Scope says how documents are read.
+type Scope struct {
+	// Cluster holds what was read from a live cluster. The documents are then edits to it.
+	Cluster []manifest.Document
+	// Namespace is that of the claims in those edits that name none.
+	Namespace string
+	// Pool, if set, leaves out the pools of other names.
+	Pool string
+	// Survey is for looking at pools, and not playing them. It takes every pool as it is,
+	// even one whose objects are missing or whose Composition is not ours, and none is no error.
+	Survey bool
+}
+
+// Load reads documents that are all there is.
+func Load(documents []manifest.Document) ([]*Pool, error) { return Scope{}.Load(documents) }
+
 // Load returns the pools among the documents, each with the objects around it.
-// Of two objects with one name the later counts, but two pools are an export
-// and an edit of it. Kinds that have nothing to do with pools are passed over.
+// Of two objects with one name the later counts, but two pools, or two classes, can be
+// an export and an edit of it. Kinds that have nothing to do with pools are passed over.
 // Errors give file and line.
-func Load(documents []manifest.Document) ([]*Pool, error) {
-	l := &loader{objects: objects{}, definitions: map[string]*definition{}, pipelines: map[string][]*pipeline{}}
-	var errs []error
+func (s Scope) Load(documents []manifest.Document) ([]*Pool, error) {
+	l := &loader{Scope: s, objects: objects{}, definitions: map[string]*definition{}, pipelines: map[string][]*pipeline{}, foreign: map[string]bool{}}
+	l.shared = len(documents) == 0
+	documents, err := l.expand(documents)
+	errs := []error{err}
 	var rest []manifest.Document
-	for _, d := range documents {
+	for _, d := range slices.Concat(s.Cluster, documents) {
 		known, err := l.readKnown(d)
 		errs = append(errs, err)
 		if !known {
@@ -74,12 +96,23 @@ func Load(documents []manifest.Document) ([]*Pool, error) {
 	if err := errors.Join(errs...); err != nil {
 		return nil, err
 	}
+	l.resolveClasses()
 	return l.pools()
 }
 
 // A loader sorts documents by the part they play.
 type loader struct {
+	Scope
 	objects objects
+	// classes are those that have no status yet.
+	classes []classEdit
+	// shared is set if the files edit what any pool of the cluster may rest on.
+	shared bool
+	// foreign holds the names of the Compositions that have no step of ours.
+	foreign map[string]bool
+	// revisions are the pipelines of CompositionRevisions.
+	revisions []*pipeline
+	notes     []string
 	// definitions and pipelines are keyed by the kind of their composite.
 	definitions map[string]*definition
 	pipelines   map[string][]*pipeline
@@ -101,17 +134,21 @@ func (l *loader) readKnown(d manifest.Document) (known bool, err error) {
 	switch {
 	case !ok, kind == kindPool:
 		return false, nil
+	case (kind == kindComposition || kind == kindRevision) && !meantAsOurs(d):
+		l.passOver(d)
+		return true, nil
 	case kind == kindDefinition && group(d.APIVersion()) == group(want):
 		// Its two versions differ in nothing that matters here.
 	case d.APIVersion() != want:
 		return false, nil
 	}
 
+	l.shared = l.shared || d.Node != nil
 	switch kind {
 	case kindInput:
 		l.input = &pipeline{document: d, input: d.Object}
 		return true, nil
-	case kindComposition:
+	case kindComposition, kindRevision:
 		return true, l.readComposition(d)
 	case kindDefinition:
 		return true, l.readDefinition(d)
@@ -119,9 +156,22 @@ func (l *loader) readKnown(d manifest.Document) (known bool, err error) {
 	if err := malformed(d, readers[kind]()); err != nil {
 		return true, err
 	}
-	l.objects.put(d.Object)
+	switch old := l.objects.get(crossplane.KeyOf(d.Object)); {
+	case kind == unbounded.KindClass && old != nil && (d.Get("status") == nil || l.editsCluster(d)):
+		l.classes = append(l.classes, classEdit{body: d.Object})
+	case kind == unbounded.KindCredential && old != nil && d.Get("metadata", "uid") == nil:
+		// To apply a credential again keeps its UID, on which its hosts depend.
+		l.objects.put(tree.With(old.Body, d.Get("spec"), "spec"))
+	case l.editsCluster(d) && kind != unbounded.KindClass && kind != unbounded.KindCredential:
+		// The cluster knows better what runs.
+	default:
+		l.objects.put(d.Object)
+	}
 	return true, nil
 }
+
+// editsCluster reports whether the document is from a file, beside a live cluster.
+func (l *loader) editsCluster(d manifest.Document) bool { return l.Cluster != nil && d.Node != nil }
 
 // readOther takes a composite or a claim, or checks that the document is not a
 // misspelling of something that matters.
@@ -142,6 +192,13 @@ func (l *loader) readOther(d manifest.Document) error {
 	ours := kind == kindPool || l.pipelines[kind] != nil || claimed[kind]
 	// An XRD of one's own may serve several versions.
 	if ours && (d.APIVersion() == want || (kind != kindPool && group(d.APIVersion()) == group(want))) {
+		if l.editsCluster(d) {
+			// It may be an old export that was edited.
+			d.Object = tree.With(tree.With(d.Object, nil, "metadata", "uid"), nil, "status")
+		}
+		if claimed[kind] && l.editsCluster(d) && d.Namespace() == "" {
+			d.Object = tree.With(d.Object, text(l.Namespace), "metadata", "namespace")
+		}
 		if claimed[kind] {
 			l.claims = append(l.claims, d)
 		} else {

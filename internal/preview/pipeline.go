@@ -24,7 +24,44 @@ type pipeline struct {
 	otherSteps []string
 }
 
-// readComposition passes over a Composition that does not use the function.
+// ourStep reports whether a step runs the function, which may be installed under any name.
+func ourStep(step *structpb.Struct) bool {
+	name, input := tree.Text(step, "functionRef", "name"), group(tree.Text(step, "input", "apiVersion"))
+	named := strings.Contains(name, "function-machines") && (input == "" || strings.HasSuffix(name, "function-machines"))
+	return named || similar(input, v1beta1.Group)
+}
+
+// Step returns the step of a Composition that runs the function, or nil.
+func Step(d manifest.Document) *structpb.Struct {
+	for _, item := range tree.Items(d.Object, "spec", "pipeline") {
+		if ourStep(item.GetStructValue()) {
+			return item.GetStructValue()
+		}
+	}
+	return nil
+}
+
+// meantAsOurs reports whether a Composition has a step of ours. One that a person wrote also
+// counts if it has our Input, or the function's name and no pipeline: that is a mistake to report.
+func meantAsOurs(d manifest.Document) bool {
+	if Step(d) != nil || d.Get("metadata", "uid") != nil {
+		return Step(d) != nil
+	}
+	written := d.Object.String()
+	return strings.Contains(written, apiVersions[kindInput]) ||
+		(d.Get("spec", "resources") == nil && tree.Items(d.Object, "spec", "pipeline") == nil && strings.Contains(written, "function-machines"))
+}
+
+// passOver notes a Composition that has no step of ours, and may replace one that had.
+func (l *loader) passOver(d manifest.Document) {
+	l.foreign[d.Name()] = true
+	for kind, all := range l.pipelines {
+		if l.pipelines[kind] = slices.DeleteFunc(all, func(p *pipeline) bool { return p.document.Name() == d.Name() }); len(l.pipelines[kind]) == 0 {
+			delete(l.pipelines, kind)
+		}
+	}
+}
+
 func (l *loader) readComposition(d manifest.Document) error {
 	var spelling struct {
 		Spec struct {
@@ -47,11 +84,8 @@ func (l *loader) readComposition(d manifest.Document) error {
 	p := &pipeline{document: d, apiVersion: tree.Text(d.Object, "spec", "compositeTypeRef", "apiVersion")}
 	for i, item := range tree.Items(d.Object, "spec", "pipeline") {
 		step, path := item.GetStructValue(), field.NewPath("spec", "pipeline").Index(i)
-		// A function may be installed under any name.
-		ours := group(tree.Text(step, "input", "apiVersion")) == v1beta1.Group ||
-			strings.Contains(tree.Text(step, "functionRef", "name"), "function-machines")
 		switch {
-		case !ours:
+		case !ourStep(step):
 			p.otherSteps = append(p.otherSteps, tree.Text(step, "step"))
 		case p.inputPath != "":
 			at, _ := d.Locate(path.String())
@@ -63,7 +97,10 @@ func (l *loader) readComposition(d manifest.Document) error {
 			p.input, p.inputPath = tree.Sub(step, "input"), path.Child("input").String()
 		}
 	}
-	if p.inputPath != "" {
+	if p.inputPath != "" && d.Kind() == kindRevision {
+		l.revisions = append(l.revisions, p)
+	} else if p.inputPath != "" {
+		delete(l.foreign, d.Name())
 		kind := tree.Text(d.Object, "spec", "compositeTypeRef", "kind")
 		if group(p.apiVersion) == v1beta1.Group && kind != kindPool && structs.Suggest(kind, []string{kindPool}) != "" {
 			at, _ := d.Locate("spec.compositeTypeRef.kind")
@@ -77,6 +114,10 @@ func (l *loader) readComposition(d manifest.Document) error {
 
 // pipelineOf selects a composite's Composition as Crossplane would.
 func (l *loader) pipelineOf(composite *structpb.Struct, at manifest.Position) (*pipeline, error) {
+	pinned := PinnedRevision(composite)
+	if i := slices.IndexFunc(l.revisions, func(p *pipeline) bool { return p.document.Name() == pinned }); i >= 0 {
+		return l.revisions[i], nil
+	}
 	all := l.pipelines[tree.Text(composite, "kind")]
 	if len(all) == 0 {
 		if l.input != nil {
@@ -100,6 +141,14 @@ func (l *loader) pipelineOf(composite *structpb.Struct, at manifest.Position) (*
 		return nil, at.Errorf("cannot tell which Composition this pool uses; give only that one, or set compositionRef.name to one of: %s", strings.Join(names, ", "))
 	}
 	return selected[0], nil
+}
+
+// PinnedRevision returns the CompositionRevision that a composite stays at, or "".
+func PinnedRevision(composite *structpb.Struct) string {
+	if machinery(composite, "compositionUpdatePolicy").GetStringValue() != "Manual" {
+		return ""
+	}
+	return machinery(composite, "compositionRevisionRef", "name").GetStringValue()
 }
 
 // machinery returns one of Crossplane's own fields, wherever this version of

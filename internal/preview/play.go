@@ -45,6 +45,8 @@ type Options struct {
 	// Explain adds the verdict on each offering. It is this program's own,
 	// whichever function is called.
 	Explain bool
+	// ExplainAll has the report print every verdict, however many there are.
+	ExplainAll bool
 }
 
 // A play is one pool on its way to rest.
@@ -71,7 +73,7 @@ type play struct {
 // Plan plays the pool until it is at rest. If the function refuses the request,
 // the error gives the file and line of each bad field.
 func (p *Pool) Plan(ctx context.Context, o Options) (*Report, error) {
-	pl := &play{function: o.Function, once: o.Once, pool: p, ledger: newLedger(), report: &Report{Pool: p.String()}, joined: map[crossplane.Key]bool{}}
+	pl := &play{function: o.Function, once: o.Once, pool: p, ledger: newLedger(), report: &Report{Pool: p.String(), Notes: slices.Clone(p.notes), allVerdicts: o.ExplainAll}, joined: map[crossplane.Key]bool{}}
 	pl.cluster = p.newCluster(pl.call, o.Context, o.Now.UTC())
 	pl.noteGaps(renewOfferings(pl.cluster))
 

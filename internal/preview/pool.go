@@ -8,11 +8,14 @@ import (
 
 	"google.golang.org/protobuf/types/known/structpb"
 
+	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/kube"
 	"github.com/function-machines/function-machines/internal/manifest"
 	"github.com/function-machines/function-machines/internal/sandbox/crossplane"
 	"github.com/function-machines/function-machines/internal/sandbox/ideal"
 	"github.com/function-machines/function-machines/internal/sandbox/tree"
+	"github.com/function-machines/function-machines/internal/structs"
+	words "github.com/function-machines/function-machines/internal/text"
 	"github.com/function-machines/function-machines/internal/unbounded"
 )
 
@@ -26,6 +29,9 @@ type Pool struct {
 	pipeline  *pipeline
 	// objects are shared with the other pools.
 	objects objects
+	notes   []string
+	// guessed is set if the pipeline is not known to be the pool's.
+	guessed bool
 }
 
 func (p *Pool) kind() string { return tree.Text(p.composite, "kind") }
@@ -62,18 +68,44 @@ func (l *loader) pools() ([]*Pool, error) {
 		v := find(claimName(d.Kind(), d.Namespace(), d.Name()))
 		v.claims = append(v.claims, d)
 	}
-	if len(all) == 0 {
-		return nil, l.noPool()
+	var pools []*Pool
+	var errs []error
+	var names []string
+	for _, v := range all {
+		documents := slices.Concat(v.composites, v.claims)
+		names = append(names, documents[0].Name())
+		switch {
+		case l.Pool != "" && !slices.ContainsFunc(documents, func(d manifest.Document) bool { return d.Name() == l.Pool }):
+		case l.Pool == "" && l.Cluster != nil && !l.shared && !slices.ContainsFunc(documents, l.editsCluster):
+		default:
+			p, err := l.pool(v)
+			if errs = append(errs, err); p != nil {
+				pools = append(pools, p)
+			}
+		}
 	}
-
-	pools, errs := make([]*Pool, len(all)), make([]error, len(all))
-	for i, v := range all {
-		pools[i], errs[i] = l.pool(v)
-	}
-	if err := errors.Join(errs...); err != nil {
+	switch err := errors.Join(errs...); {
+	case err != nil:
 		return nil, err
+	case len(pools) > 0 || l.Survey:
+		return pools, nil
+	case len(errs) > 0:
+		return nil, errors.New("found no pool whose Composition has a step of function-machines")
+	case l.Pool != "" && len(all) > 0:
+		return nil, fmt.Errorf("found no pool named %q%s", l.Pool, Suggestion(l.Pool, names))
 	}
-	return pools, nil
+	return nil, l.noPool()
+}
+
+// Suggestion ends a message about an unknown name with the names that were likely meant.
+func Suggestion(name string, known []string) string {
+	if meant := structs.Suggest(name, known); meant != "" {
+		return fmt.Sprintf("; did you mean %q?", meant)
+	}
+	if len(known) == 0 {
+		return "; there are no pools"
+	}
+	return "; the pools are " + words.List(slices.Sorted(slices.Values(known)), 10, ", ")
 }
 
 func claimName(kind, namespace, name string) string {
@@ -89,9 +121,13 @@ func (l *loader) noPool() error {
 	return errors.New("found no pool; give a MachinePool, or a composite of your own with its Composition")
 }
 
-// pool takes identity and status from an export, and the spec from the edit.
+// pool takes identity and status from an export, and the spec from the edit. It returns
+// nil for a composite that the function does not serve.
 func (l *loader) pool(v *versions) (*Pool, error) {
-	p := &Pool{objects: l.objects}
+	p := &Pool{objects: l.objects, notes: l.notes}
+	if l.Survey && len(v.composites) == 0 {
+		return nil, nil
+	}
 	if len(v.claims) > 0 {
 		p.request = prefer(v.claims, false)
 		p.composite = l.compositeFor(p.request)
@@ -102,6 +138,12 @@ func (l *loader) pool(v *versions) (*Pool, error) {
 		p.composite = prefer(v.composites, true).Object
 	}
 
+	if l.Survey {
+		return l.surveyed(p), nil
+	}
+	if l.editsCluster(p.request) {
+		p.request.Object = applied(p.request.Object, prefer(v.of(p.request.Kind()), true).Object)
+	}
 	spec, err := l.definitions[p.kind()].admit(p.request)
 	if err != nil {
 		return nil, err
@@ -117,16 +159,58 @@ func (l *loader) pool(v *versions) (*Pool, error) {
 		p.composite = tree.With(p.composite, structpb.NewStructValue(spec), "spec")
 	}
 
+	if !l.serves(p.composite) {
+		return nil, nil
+	}
+	if retry := p.request.Get("metadata", "annotations", v1beta1.AnnotationRetry); retry != nil {
+		p.composite = tree.With(p.composite, retry, "metadata", "annotations", v1beta1.AnnotationRetry)
+	}
 	if p.pipeline, err = l.pipelineOf(p.composite, p.request.Position); err != nil {
 		return nil, err
 	}
-	if err := p.checkComplete(); err != nil {
+	if err := p.CheckComplete(); err != nil && l.Cluster == nil {
 		return nil, err
 	}
 	if p.uid() == "" {
 		p.composite = tree.With(p.composite, text(ideal.UID(p.kind(), p.name())), "metadata", "uid")
 	}
 	return p, nil
+}
+
+func (v *versions) of(kind string) []manifest.Document {
+	if len(v.claims) > 0 && v.claims[0].Kind() == kind {
+		return v.claims
+	}
+	return v.composites
+}
+
+// serves reports whether the composite's Composition may be ours.
+func (l *loader) serves(composite *structpb.Struct) bool {
+	return !l.foreign[machinery(composite, "compositionRef", "name").GetStringValue()]
+}
+
+// applied returns an edit as kubectl apply would leave it. A field that was set in some
+// other way, such as by kubectl scale, stays unless the edit has it too.
+func applied(edit, live *structpb.Struct) *structpb.Struct {
+	spec, last := tree.Sub(edit, "spec"), &structpb.Struct{}
+	if last.UnmarshalJSON([]byte(tree.Text(live, "metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration"))) == nil {
+		spec = tree.Patch(tree.Patch(tree.Sub(live, "spec"), removals(tree.Sub(last, "spec"), spec)), spec)
+	} else if tree.Get(spec, "replicas") == nil && tree.Get(spec, "capacity") == nil {
+		spec = tree.With(spec, tree.Get(live, "spec", "replicas"), "replicas")
+	}
+	return tree.With(edit, structpb.NewStructValue(spec), "spec")
+}
+
+// removals returns the merge patch that removes what last has and next lacks.
+func removals(last, next *structpb.Struct) (patch *structpb.Struct) {
+	for name, v := range last.GetFields() {
+		if tree.Get(next, name) == nil {
+			patch = tree.With(patch, structpb.NewNullValue(), name)
+		} else if inner := removals(v.GetStructValue(), tree.Sub(next, name)); inner != nil {
+			patch = tree.With(patch, structpb.NewStructValue(inner), name)
+		}
+	}
+	return patch
 }
 
 // only returns one field of an object's spec, as an object.
@@ -158,9 +242,9 @@ func (l *loader) compositeFor(claim manifest.Document) *structpb.Struct {
 	return tree.With(composite, ref, "spec", "claimRef")
 }
 
-// checkComplete refuses half an export. It would show the loss of everything
+// CheckComplete refuses half an export. It would show the loss of everything
 // that was left out.
-func (p *Pool) checkComplete() error {
+func (p *Pool) CheckComplete() error {
 	if bound := tree.Text(p.request.Object, "spec", "resourceRef", "name"); bound != "" && p.uid() == "" {
 		return p.request.Errorf("this claim is bound to the %s %s, which is not among the files; export it too", p.kind(), bound)
 	}

@@ -16,12 +16,19 @@ import (
 
 // String is the whole report, for a terminal.
 func (r *Report) String() string {
-	totals := terminal.Columns("  ", [][]string{
+	return paragraphs(r.headline(), r.changes(), r.operations(), r.totals(), r.Remarks())
+}
+
+// Brief is the report without its machines.
+func (r *Report) Brief() string { return paragraphs(r.headline(), r.totals(), r.Remarks()) }
+
+func (r *Report) totals() string {
+	s := r.Summary()
+	return terminal.Columns("  ", [][]string{
 		{"", "BEFORE", "AFTER"},
 		{"Machines", strconv.Itoa(r.Before.Machines), strconv.Itoa(r.After.Machines)},
 		{"Cost per hour", r.Before.cost(), r.After.cost()},
-	})
-	return paragraphs(r.headline(), r.changes(), r.operations(), totals, r.Remarks())
+	}) + fmt.Sprintf("  Launched %d, released %d, replaced %d.\n", s.Launched, s.Released, s.Replaced)
 }
 
 // Remarks is what the resources alone do not show: the verdicts, the conditions
@@ -74,7 +81,7 @@ func (r *Report) changes() string {
 	for _, m := range r.Released {
 		rows = append(rows, m.row("-", m.Cause+prefixed(": ", m.Detail)))
 	}
-	return terminal.Columns("", withoutEmptyColumns(rows))
+	return terminal.Columns("", terminal.WithoutEmptyColumns(rows))
 }
 
 func (m Machine) row(sign, why string) []string {
@@ -96,18 +103,7 @@ func (r *Report) operations() string {
 	for _, o := range r.Operations {
 		rows = append(rows, []string{o.ID, o.Phase, strconv.Itoa(int(o.Completed)), strconv.Itoa(int(o.Running + o.Pending)), o.Message})
 	}
-	return terminal.Columns("  ", withoutEmptyColumns(rows))
-}
-
-func (r *Report) verdicts() string {
-	if len(r.Verdicts) == 0 {
-		return ""
-	}
-	rows := [][]string{{"CLASS", "OFFERING", "PER HOUR", "CHOSEN", "WHY"}}
-	for _, v := range r.Verdicts {
-		rows = append(rows, []string{v.Class, v.Offering, cmp.Or(v.Price, "unpriced"), strconv.Itoa(v.Chosen), v.Reason})
-	}
-	return terminal.Columns("  ", rows)
+	return terminal.Columns("  ", terminal.WithoutEmptyColumns(rows))
 }
 
 func (t Total) cost() string {
@@ -119,19 +115,6 @@ func (t Total) cost() string {
 		parts = append(parts, strconv.Itoa(t.Unpriced)+" unpriced")
 	}
 	return cmp.Or(strings.Join(parts, " + "), "0")
-}
-
-// withoutEmptyColumns drops the columns that have nothing but a heading.
-func withoutEmptyColumns(rows [][]string) [][]string {
-	for column := len(rows[0]) - 1; column >= 0; column-- {
-		if slices.ContainsFunc(rows[1:], func(row []string) bool { return row[column] != "" }) {
-			continue
-		}
-		for i := range rows {
-			rows[i] = slices.Delete(rows[i], column, column+1)
-		}
-	}
-	return rows
 }
 
 // paragraphs puts a blank line between those texts that are not empty.

@@ -28,6 +28,7 @@ func TestString(t *testing.T) {
                  BEFORE  AFTER
   Machines       0       0
   Cost per hour  0       0
+  Launched 0, released 0, replaced 0.
 `,
 		},
 		"Everything": {
@@ -56,6 +57,7 @@ func TestString(t *testing.T) {
                  BEFORE      AFTER
   Machines       1           1
   Cost per hour  1 unpriced  0.40 USD
+  Launched 1, released 1, replaced 1.
 
   CLASS  OFFERING  PER HOUR  CHOSEN  WHY
   small  o         unpriced  0       cpu

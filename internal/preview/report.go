@@ -43,6 +43,7 @@ type Report struct {
 	// of the very first.
 	Verdicts       []placement.Verdict
 	explainsLaunch bool
+	allVerdicts    bool
 
 	// Notes are sentences on what the plan could not take into account.
 	Notes []string

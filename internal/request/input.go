@@ -47,6 +47,9 @@ type Input struct {
 	drainJob      v1beta1.DrainJob
 }
 
+// DrainJob returns the settings of drain Jobs, with their defaults.
+func (in *Input) DrainJob() v1beta1.DrainJob { return in.drainJob }
+
 var (
 	inputPath    = field.NewPath("input")
 	defaultsPath = inputPath.Child("defaults")

@@ -5,6 +5,7 @@ package terminal
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -71,4 +72,17 @@ func (l *Layout) Rows(rows [][]string) string {
 		lines.WriteString(strings.TrimRight(line, " ") + "\n")
 	}
 	return lines.String()
+}
+
+// WithoutEmptyColumns drops the columns that have nothing but a heading.
+func WithoutEmptyColumns(rows [][]string) [][]string {
+	for column := len(rows[0]) - 1; column >= 0; column-- {
+		if slices.ContainsFunc(rows[1:], func(row []string) bool { return row[column] != "" }) {
+			continue
+		}
+		for i := range rows {
+			rows[i] = slices.Delete(rows[i], column, column+1)
+		}
+	}
+	return rows
 }

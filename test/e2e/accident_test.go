@@ -105,7 +105,7 @@ func testRestored(e *env) {
 		e.kubectl("patch", "machineallocation", a.Name, "--type=merge", "--patch", `{"metadata":{"finalizers":null}}`)
 	}
 
-	e.await("its operations to go", func() error { return equal(0, p.tally().Tasks) })
+	e.await("its operations to go", func() error { return equal(0, len(own[*api.MachineOperation](p))) })
 
 	// The composite comes back first.
 	e.must(e.cp.Apply(composite, "--server-side"))

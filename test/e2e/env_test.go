@@ -4,7 +4,6 @@ package e2e
 
 import (
 	"fmt"
-	"io/fs"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -78,17 +77,7 @@ func (e *env) startUnbounded() {
 		e.Logf("Unbounded's CRDs are those of %s.", upstream)
 		e.kubectl("create", "--filename", upstream)
 	}
-	// The provider creates the CRDs that are missing.
-	provider, err := e.cp.Start("provider", nil, filepath.Join(checkout, "bin/machines"),
-		"sandbox", "provider", "--kubeconfig", e.cp.Kubeconfig, "--latency", "1s", "--pods")
-	e.must(err)
-	e.must(provider.Await(func() error {
-		log, err := os.ReadFile(e.cp.Path("provider.log"))
-		if err == nil && !strings.Contains(string(log), "Serving") {
-			return fs.ErrNotExist
-		}
-		return err
-	}))
+	e.must(e.cp.StartProvider(filepath.Join(checkout, "bin/machines"), "--latency", "1s"))
 
 	config, err := clientcmd.BuildConfigFromFlags("", e.cp.Kubeconfig)
 	e.must(err)

@@ -23,6 +23,7 @@ func TestMain(m *testing.M) {
 }
 
 func TestEndToEnd(t *testing.T) {
+	t.Parallel()
 	// A small pool goes through its changes in seconds here, where a cloud takes
 	// minutes. That would open the watch breaker, and make every step wait for the
 	// response's TTL. TestScale leaves the breaker as it is.
@@ -36,6 +37,7 @@ func TestEndToEnd(t *testing.T) {
 	run := func(t *testing.T, name string, test func(*env)) {
 		t.Run(name, func(t *testing.T) { test(e.in(t)) })
 	}
+	run(t, "Doctor", testDoctor)
 	t.Run("Together", func(t *testing.T) {
 		for name, test := range map[string]func(*env){
 			"Package":                        testPackage,
@@ -70,6 +72,8 @@ func TestEndToEnd(t *testing.T) {
 			"TwoCredentials":                 testTwoCredentials,
 			"NewCredential":                  testNewCredential,
 			"WaitAfterEdit":                  testWaitAfterEdit,
+			"BlockedDrain":                   testBlockedDrain,
+			"Steering":                       testSteering,
 			"Twins":                          testTwins,
 		} {
 			run(t, name, func(e *env) { e.Parallel(); test(e) })

@@ -24,21 +24,28 @@ func (e *env) prepareManual() {
 	e.must(os.Symlink(dist, e.cp.Path("checkout/dist")))
 }
 
-// commands returns the sh blocks under one heading of docs/install.md.
+// pages are those whose commands the tests run.
+var pages = []string{"docs/install.md", "docs/how-to/delete-a-pool.md"}
+
+// commands returns the sh blocks under one heading of those pages.
 func commands(t *testing.T, heading string) string {
 	t.Helper()
-	page, err := os.ReadFile(filepath.Join(checkout, "docs/install.md"))
-	if err != nil {
-		t.Fatal(err)
+	var text strings.Builder
+	for _, name := range pages {
+		page, err := os.ReadFile(filepath.Join(checkout, name))
+		if err != nil {
+			t.Fatal(err)
+		}
+		text.Write(page)
 	}
-	_, section, _ := strings.Cut(string(page), "\n## "+heading+"\n")
+	_, section, _ := strings.Cut(text.String(), "\n## "+heading+"\n")
 	section, _, _ = strings.Cut(section, "\n## ")
 	var script strings.Builder
 	for _, block := range shellBlock.FindAllStringSubmatch(section, -1) {
 		script.WriteString(block[1])
 	}
 	if script.Len() == 0 {
-		t.Fatalf("docs/install.md has no commands under %q", heading)
+		t.Fatalf("the manual has no commands under %q", heading)
 	}
 	return script.String()
 }

@@ -3,10 +3,12 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"syscall"
 
+	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/sandbox/cloud"
 	"github.com/function-machines/function-machines/test/argocd"
 )
@@ -61,6 +63,22 @@ func testMonitoring(e *env) {
 		"machinepool_spot_replicas": 0, "machinepool_terminating_replicas": 0, "machinepool_hourly_cost": 0.8,
 	})
 	p.awaitHealth("Healthy")
+
+	euros, unpriced := class("watched-eur", "0.25"), class("watched-unpriced", "")
+	euros.Offerings[0].Currency = "EUR"
+	e.setClass(euros)
+	e.setClass(unpriced)
+	e.setClass(class("watched-usd", "0.40"))
+	mixed := e.newPool("mixed", "replicas: 3, classes: [{name: watched-usd}, {name: watched-eur}, {name: watched-unpriced}]",
+		"placement: {spread: [{topologyKey: "+v1beta1.TopologyClass+"}]}")
+	e.kubectl("label", mixed.ref(), v1beta1.LabelTenant+"=ml")
+	e.await("the series of the cost rules", func() error {
+		got, err := scrape("127.0.0.1:"+port, `pool="mixed"`, `tenant="ml"`)
+		dollars, _ := scrape("127.0.0.1:"+port, `pool="mixed"`, `currency="USD"`)
+		return errors.Join(err, equal(map[string]float64{"machinepool_other_hourly_cost": 0.4}, dollars),
+			equal(map[string]float64{"machinepool_hourly_cost": 0.25, "machinepool_other_hourly_cost": 0.4, "machinepool_unpriced_machines": 1}, got))
+	})
+	mixed.remove()
 
 	// From here on, the pool gets into each state that an alert selects.
 	p.edit("repair: {readyTimeout: 1m}")

@@ -266,7 +266,7 @@ func (p *pool) awaitPasses(n int) {
 // remove empties and deletes the pool as the manual says to.
 func (p *pool) remove() {
 	p.Helper()
-	p.follow("Delete a pool", "POOL="+p.name)
+	p.follow("Empty it, then delete it", "POOL="+p.name)
 	p.awaitGone()
 }
 

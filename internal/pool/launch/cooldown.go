@@ -94,6 +94,7 @@ func (b *buyer) coolDown() {
 			c.Failures, c.Reason, c.Quota, c.Message = 0, "", nil, ""
 		}
 	}
+	b.lift()
 
 	// A spent entry stays while it keeps an old failure from counting again.
 	b.Cooldowns = slices.DeleteFunc(b.Cooldowns, func(c stored.Cooldown) bool {
@@ -200,6 +201,9 @@ func (b *buyer) noteFailure(key placement.Key, seq int, why string, at time.Time
 		c.Failures = min(max(c.Failures, 0)+1, 16)
 		c.Reason, c.From, c.Quota, c.Message = why, b.Next, nil, ""
 		c.At, c.Until = stored.StampOf(at), stored.StampOf(at.Add(backoff(c.Failures)))
+		if c.Requirements = ""; !ofSupply(c) {
+			c.Requirements = stored.RequirementsOf(b.Spec.Policy.Requirements)
+		}
 	}
 	return c
 }

@@ -16,6 +16,7 @@ type Relic struct {
 	Bar reason.Bar
 	// Pool is the identity of the pool that made it. Node is empty if none is known.
 	Name, Pool, Node string
+	Allocation       *unbounded.Allocation
 }
 
 // Foreign returns the relics that no operator has abandoned. To launch beside them would
@@ -23,7 +24,7 @@ type Relic struct {
 func Foreign(v *view.View) (relics []Relic) {
 	note := func(bar reason.Bar, a *unbounded.Allocation) {
 		if !a.Released() && !a.Meta.Flag(v1beta1.AnnotationAbandon) {
-			relics = append(relics, Relic{Bar: bar, Name: a.Meta.Name, Pool: a.Meta.Labels[v1beta1.LabelPool], Node: a.Status.NodeRef.Name})
+			relics = append(relics, Relic{Bar: bar, Name: a.Meta.Name, Pool: a.Meta.Labels[v1beta1.LabelPool], Node: a.Status.NodeRef.Name, Allocation: a})
 		}
 	}
 	for _, a := range v.Allocations {

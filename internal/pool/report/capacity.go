@@ -56,7 +56,8 @@ func (r reader) supply(sums []placement.Money) Condition {
 		}
 	}
 	// During a rollout, the new fleet is what must be balanced.
-	compromises := placement.Compromises(r.Catalog, r.Fleet.Where(func(m *machine.Machine) bool { return m.Kept() && m.Serves() }).Offers())
+	serving := r.Fleet.Where(func(m *machine.Machine) bool { return m.Kept() && m.Serves() })
+	compromises := placement.Compromises(r.Size.Problem(r.Catalog, r.Fleet, serving, r.Order.Problem.Limits))
 	if len(compromises) == 0 {
 		return yes(ReasonAvailable, "")
 	}

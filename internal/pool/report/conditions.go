@@ -86,14 +86,15 @@ func (r reader) settled(s *v1beta1.MachinePoolStatus, ready bool, operations Con
 	return yes(ReasonSettled, "")
 }
 
-const stopWaiting = "to stop waiting, set disruption.drain.forceAfter for a machine that is leaving, and for an operation remove its entry or set drain to false"
+const stopWaiting = "to stop waiting for a machine that is leaving, annotate its allocation " + v1beta1.AnnotationForceRelease +
+	"=true or set disruption.drain.forceAfter, and for an operation remove its entry or set drain to false"
 
 // advice says what each need means and how to go on.
 var advice = map[reason.Need]string{
 	reason.DrainCannotStart: "the pod of their Job does not run; give it a Node outside the leaving ones (see the Input's drainJob), " +
 		"or set disruption.drain.mode None; " + stopWaiting,
-	reason.DrainBlocked: "kubectl failed and is being retried; read the Job's log, " +
-		"and look for a PodDisruptionBudget that allows no eviction; " + stopWaiting,
+	reason.DrainBlocked: "kubectl failed and is being retried; machines status names the pods of any PodDisruptionBudget " +
+		"that allows no eviction, and the Job's log has any other cause; " + stopWaiting,
 	reason.UnmanagedPod: "the Node has a pod with no controller, so kubectl evicts no pod at all; the Job's log names it; " +
 		"delete that pod, or put --force in the Input's drainJob.extraArgs",
 	reason.AwaitingExternalDrain: "drain the Node and annotate the allocation " + v1beta1.AnnotationDrained + "=true; " +

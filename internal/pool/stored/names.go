@@ -109,7 +109,7 @@ func ours(all map[string]string) map[string]string {
 	for k, v := range all {
 		switch k {
 		case v1beta1.AnnotationDoNotDisrupt, v1beta1.AnnotationReplace, v1beta1.AnnotationRemoveFirst,
-			v1beta1.AnnotationDrained, v1beta1.AnnotationAbandon, v1beta1.AnnotationDoNotRepair:
+			v1beta1.AnnotationDrained, v1beta1.AnnotationAbandon, v1beta1.AnnotationDoNotRepair, v1beta1.AnnotationForceRelease:
 			// These are the user's. Repeating one would make it ours to remove.
 		default:
 			if strings.HasPrefix(k, v1beta1.Group+"/") {

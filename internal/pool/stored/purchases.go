@@ -23,6 +23,8 @@ type Purchases struct {
 	Cooldowns []Cooldown `json:"cooldowns,omitempty"`
 	// Tried holds the Fingerprints of failed offerings that Cooldowns has no room for.
 	Tried []byte `json:"tried,omitempty"`
+	// Retried is the RetryOf the last value of the annotation retry that was acted on.
+	Retried string `json:"retried,omitempty"`
 
 	// LastGeneration is the composite's, as the last pass saw it. Only a pool that may
 	// need a Quote keeps it.
@@ -114,6 +116,22 @@ type Cooldown struct {
 	Quota *int `json:"quota,omitempty"`
 	// Message is the provider's own account of the last failure. Only the latest few keep it.
 	Message string `json:"message,omitempty"`
+	// Requirements is the RequirementsOf the request at that failure. An earlier release left it out.
+	Requirements string `json:"asked,omitempty"`
+}
+
+// RetryOf identifies a value of the annotation retry, which may be of any length.
+func RetryOf(value string) string { return digest(8, value) }
+
+// RequirementsOf identifies a template's requirements, in whatever order they are given.
+func RequirementsOf(requirements []unbounded.Requirement) string {
+	terms := make([]string, len(requirements))
+	for i, r := range requirements {
+		r.Values = slices.Compact(slices.Sorted(slices.Values(r.Values)))
+		terms[i] = marshal(r)
+	}
+	slices.Sort(terms)
+	return digest(6, slices.Compact(terms)...)
 }
 
 // LaunchInputs identifies what a launch of the class rests on. The class may be nil.

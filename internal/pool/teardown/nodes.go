@@ -1,6 +1,9 @@
 package teardown
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/kube"
 	"github.com/function-machines/function-machines/internal/pool/machine"
@@ -12,8 +15,8 @@ import (
 // maxCleaning bounds the Nodes that one response adopts.
 const maxCleaning = 300
 
-// cleanNodes deletes the Nodes of hosts that are gone, which Unbounded leaves
-// behind. Crossplane deletes a Node that is desired by name and then dropped.
+// cleanNodes deletes the Nodes of hosts that are gone or abandoned, which Unbounded
+// leaves behind. Crossplane deletes a Node that is desired by name and then dropped.
 func (r *remover) cleanNodes() (desired []*kube.Node) {
 	owners := make(map[*kube.Node]*machine.Machine, len(r.fleet))
 	for _, m := range r.fleet {
@@ -29,11 +32,11 @@ func (r *remover) cleanNodes() (desired []*kube.Node) {
 		case controller == r.Consumer.UID && controller != "":
 			wanted = r.dispose(&n.Meta, seen.Referenced, seen.Listed, 0)
 		case controller != "" || n.Meta.Deleting():
-		case m != nil && !m.Released:
+		case m != nil && m.Billed():
 			// Dropping a Node that is referred to would delete it.
 			wanted = seen.Referenced
 		case seen.Referenced || len(desired) < maxCleaning:
-			if wanted = m != nil || r.orphaned(n); wanted {
+			if wanted = m != nil || r.orphaned(n) || r.disowned(n); wanted {
 				r.Log.Soon()
 			}
 		}
@@ -61,7 +64,19 @@ func (r *remover) orphaned(n *kube.Node) bool {
 	return r.Log.Passed(n.Meta.CreationTimestamp.Add(view.CacheLag))
 }
 
-// cleaned reports whether a released machine has left no Node for us to delete.
+// disowned reports whether the Node is that of an abandoned allocation which only its
+// finalizer keeps. One that has registered since shows a live host, and would do so again.
+func (r *remover) disowned(n *kube.Node) bool {
+	at, found := slices.BinarySearchFunc(r.Allocations, stored.MachineName(r.ID, stored.SeqOf(&n.Meta)),
+		func(a view.Seen[unbounded.Allocation], name string) int { return cmp.Compare(a.Object.Meta.Name, name) })
+	if !found {
+		return false
+	}
+	a := r.Allocations[at].Object
+	return a.Meta.Flag(v1beta1.AnnotationAbandon) && n.Spec.ProviderID == a.Status.ProviderID && n.Meta.CreationTimestamp.Before(a.Meta.DeletionTimestamp)
+}
+
+// cleaned reports whether a released or abandoned machine has left no Node for us to delete.
 func (r *remover) cleaned(m *machine.Machine) bool {
 	if m.Node != nil {
 		// One that we have adopted goes whatever becomes of its allocation.

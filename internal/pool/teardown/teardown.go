@@ -102,7 +102,7 @@ func (r *remover) advance(m *machine.Machine) {
 // drained reports whether the machine's Node no longer stands in the way of its
 // release, and otherwise works toward that.
 func (r *remover) drained(m *machine.Machine) bool {
-	if m.NodeName() == "" || r.Spec.DrainMode == v1beta1.DrainModeNone {
+	if m.NodeName() == "" || r.Spec.DrainMode == v1beta1.DrainModeNone || m.Object.Meta.Flag(v1beta1.AnnotationForceRelease) {
 		return true
 	}
 	queued, work := len(r.Queue), r.ask
@@ -230,7 +230,7 @@ func (r *remover) finished(m *machine.Machine) bool {
 	if m.Billed() {
 		return false
 	}
-	return m.Object.Meta.Deleting() || (r.Memory.Acknowledged(m.Seq) && (m.Abandoned || r.cleaned(m)))
+	return m.Object.Meta.Deleting() || (r.Memory.Acknowledged(m.Seq) && r.cleaned(m))
 }
 
 // dismiss reports whether a finished allocation must be desired once more.

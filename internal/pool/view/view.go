@@ -38,6 +38,8 @@ type View struct {
 	Created    time.Time
 	Generation int64
 	Spec       *Spec
+	// Retry is the value of the composite's annotation of that name.
+	Retry string
 
 	// Status and Ready are what the composite last reported. Reported is set
 	// if the function has ever reported on it.

@@ -270,6 +270,15 @@ func (o *Offering) validate() error {
 	return oneOf("fail", o.Fail, LaunchFaults()...)
 }
 
+// Listings returns the offerings as the class publishes them, less their times.
+func (c Class) Listings() []api.Offering {
+	var listed []api.Offering
+	for _, o := range c.WithDefaults().Offerings {
+		listed = append(listed, o.listing())
+	}
+	return listed
+}
+
 // listing returns the offering as a class publishes it, less its times.
 func (o *Offering) listing() api.Offering {
 	l := api.Offering{

@@ -15,7 +15,7 @@ type event func(*generator) object
 // drawn twice as often.
 var changes = []event{
 	resize, resize, resize, newRevision, newRevision, editTemplate, editSelection, editPlacement, editDisruption, editRepair, editInput,
-	editOperations, editOperations, editOperations, annotate, annotate, labelNode, meddle, drainer,
+	editOperations, editOperations, editOperations, annotate, annotate, labelNode, meddle, drainer, overrule,
 	spoilClass, spoilClass, spoilOfferings, spoilOfferings, reprice, replaceClass, credentials,
 	breakHost, breakHost, breakHost, breakHosts, breakCluster,
 }
@@ -125,6 +125,11 @@ func meddle(g *generator) object {
 		object{"release": g.machine()},
 		object{"annotate": object{"any": g.IntN(3), "phase": "Held", "with": "abandon"}},
 	)
+}
+
+// overrule has an operator end a wait.
+func overrule(g *generator) object {
+	return pick(g.dice, object{"retry": true}, object{"annotate": with(g.machine(), object{"with": "force-release"})})
 }
 
 func drainer(g *generator) object { return object{"drainer": g.chance(50)} }

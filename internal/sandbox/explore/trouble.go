@@ -35,6 +35,9 @@ func blockedDrains(g *generator) list {
 		steps = append(steps, g.lasting(cloud.DrainBlocked, object{}), object{"scale": g.IntN(size - 1)},
 			after(g.oneOf("2m", "7m"), object{"scale": size}), object{"after": "10m"})
 	}
+	if g.chance(30) {
+		steps = append(steps, object{"annotate": object{"phase": "Draining", "any": 0, "with": "force-release"}})
+	}
 	return append(steps, object{"after": "15m"})
 }
 

@@ -80,24 +80,34 @@ func SetClass(c cluster.Cluster, class cloud.Class) error {
 			return err
 		}
 	}
-	config := inSandbox(class.Name + "." + shortHash(class.Revision))
 	for _, o := range []api.Object{
 		&api.ConfigMap{ObjectMeta: inSandbox(cataloguePrefix + class.Name), Data: map[string]string{catalogueKey: string(catalogue)}},
-		&api.ConfigMap{ObjectMeta: config, Data: map[string]string{cloud.ConfigRevision: class.Revision}},
-		&api.MachineClass{
-			ObjectMeta: metav1.ObjectMeta{Name: class.Name, Labels: class.Labels},
-			Spec: api.ClassSpec{
-				SiteRef: api.SiteRef{Name: class.Site}, Provider: class.Provider,
-				ProviderConfigRef: api.ProviderConfigRef{Kind: "ConfigMap", Namespace: config.Namespace, Name: config.Name},
-				ConfigurationRef:  api.ConfigurationRef{Name: "workers", Version: 1},
-			},
-		},
+		&api.ConfigMap{ObjectMeta: providerConfig(class), Data: map[string]string{cloud.ConfigRevision: class.Revision}},
+		MachineClass(class),
 	} {
 		if err := put(c, o); err != nil {
 			return fmt.Errorf("class %q: %w", class.Name, err)
 		}
 	}
 	return nil
+}
+
+func providerConfig(class cloud.Class) metav1.ObjectMeta {
+	return inSandbox(class.Name + "." + shortHash(class.Revision))
+}
+
+// MachineClass returns the object that SetClass writes for a class.
+func MachineClass(class cloud.Class) *api.MachineClass {
+	class = class.WithDefaults()
+	config := providerConfig(class)
+	return &api.MachineClass{
+		ObjectMeta: metav1.ObjectMeta{Name: class.Name, Labels: class.Labels},
+		Spec: api.ClassSpec{
+			SiteRef: api.SiteRef{Name: class.Site}, Provider: class.Provider,
+			ProviderConfigRef: api.ProviderConfigRef{Kind: "ConfigMap", Namespace: config.Namespace, Name: config.Name},
+			ConfigurationRef:  api.ConfigurationRef{Name: "workers", Version: 1},
+		},
+	}
 }
 
 // DeleteClass deletes a MachineClass. Its hosts live on.

@@ -95,6 +95,7 @@ func (c *Checker) checkReleases(v *view) {
 			len(v.credentialsFor(m.Status.Snapshot.SiteName, m.Status.Snapshot.Provider)) != 1:
 			c.failf(NoLeak, "credential", "%s was set to Released without its one credential, which fails for good", m.Name)
 		case m.Host == nil:
+		case m.seen != nil && m.seen.Annotations[v1beta1.AnnotationForceRelease] == "true":
 		case m.detaching(v) && waited < min(detachTime, duration(v.drain.ForceAfter, detachTime)):
 			c.failf(NoSurpriseLoss, "attached", "%s was released with a volume attached, after %s", m.Name, waited)
 		case m.Host.Drained && m.Uncordoned.IsZero():

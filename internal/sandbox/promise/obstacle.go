@@ -101,7 +101,7 @@ func (v *view) tolerated(m *machine) bool {
 func (o *oracle) draining(m *machine) Waiver {
 	forced := o.drain.ForceAfter != "" && !m.Staying() && o.now.Sub(m.Leaving) > duration(o.drain.ForceAfter, 0)+repairDelay
 	switch {
-	case forced || m.Host == nil:
+	case forced || m.Host == nil || (!m.Staying() && m.Annotations[v1beta1.AnnotationForceRelease] == "true"):
 		return ""
 	case o.truth.NoDrainer && m.Annotations[v1beta1.AnnotationDrainRequested] != "" && !m.Answered:
 		return waiveNoDrainer

@@ -22,7 +22,7 @@ import (
 // A Promise is something that the function must always do.
 type Promise string
 
-// The promises. Spread is not one of the nine in docs/architecture.md, but is checked alike.
+// The promises. Spread is not one of the nine in docs/promises.md, but is checked alike.
 const (
 	NoLeak          Promise = "no leak"
 	NoSurpriseLoss  Promise = "no surprise loss"
@@ -131,6 +131,12 @@ func (c *Checker) failf(p Promise, rule, format string, args ...any) {
 
 // Edited notes that a user changed the request or a class.
 func (c *Checker) Edited(now time.Time) { c.upsets.edited, c.restless, c.watches = now, 0, watches{} }
+
+// Retried notes that the user has ended the pool's cool-downs, which then excuse nothing.
+func (c *Checker) Retried(now time.Time) {
+	c.Edited(now)
+	clear(c.cooling.streaks)
+}
 
 // Stirred notes that something other than Crossplane changed a machine.
 func (c *Checker) Stirred() { c.restless = 0 }

@@ -35,6 +35,7 @@ func fixedSpec(o *crossplane.Object) *structpb.Struct {
 
 var usersAnnotations = []string{
 	v1beta1.AnnotationDoNotDisrupt, v1beta1.AnnotationDoNotRepair, v1beta1.AnnotationReplace, v1beta1.AnnotationRemoveFirst, v1beta1.AnnotationDrained, v1beta1.AnnotationAbandon,
+	v1beta1.AnnotationForceRelease,
 }
 
 // checkEcho wants nothing in the desired state that is not the function's own.

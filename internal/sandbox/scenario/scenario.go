@@ -94,6 +94,8 @@ type Step struct {
 	Annotate  *Annotate        `json:"annotate,omitempty"`
 	Label     *Label           `json:"label,omitempty"`
 	Delete    *Delete          `json:"delete,omitempty"`
+	// Retry gives the pool's annotation of that name a new value.
+	Retry bool `json:"retry,omitempty"`
 	// Release sets lifecycle: Released behind the pool's back.
 	Release *Selector `json:"release,omitempty"`
 	// Drainer starts or stops a controller that answers External drains.

@@ -196,7 +196,7 @@ func (v *validator) step(s *Step, path *field.Path) {
 	case s.Annotate != nil:
 		path = path.Child("annotate")
 		v.selector(&s.Annotate.Selector, path)
-		v.required(path.Child("with"), s.Annotate.With, "do-not-disrupt", "do-not-repair", "replace", "remove-first", "drained", "abandon")
+		v.required(path.Child("with"), s.Annotate.With, "do-not-disrupt", "do-not-repair", "replace", "remove-first", "drained", "abandon", "force-release")
 		v.add(oneOf(path.Child("object"), s.Annotate.Object, []string{Allocation, Node})...)
 	case s.Label != nil:
 		v.selector(&s.Label.Selector, path.Child("label"))

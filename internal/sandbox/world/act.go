@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/shopspring/decimal"
@@ -33,6 +34,8 @@ func (w *World) act(s *scenario.Step) error {
 		w.editInput(s.EditInput)
 	case s.Annotate != nil:
 		return w.each(s, &s.Annotate.Selector, func(m *fleet.Machine) error { return w.annotate(m, s.Annotate) })
+	case s.Retry:
+		return w.retry()
 	case s.Label != nil:
 		return w.each(s, &s.Label.Selector, func(m *fleet.Machine) error { return w.label(m, s.Label.Set) })
 	case s.Delete != nil:
@@ -61,6 +64,14 @@ func (w *World) editPool(patch *structpb.Struct) error {
 	}
 	w.checker.Edited(w.now)
 	return w.putPool(tree.With(w.pool.Body, structpb.NewStructValue(tree.Patch(tree.Sub(w.pool.Body, "spec"), patch)), "spec"))
+}
+
+func (w *World) retry() error {
+	if w.pool == nil {
+		return errors.New("the pool has been deleted")
+	}
+	w.checker.Retried(w.now)
+	return w.putPool(tree.With(w.pool.Body, structpb.NewStringValue(strconv.Itoa(w.version)), "metadata", "annotations", v1beta1.AnnotationRetry))
 }
 
 // errAbsent is a machine that lacks what a step would act on.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"slices"
 	"strings"
 	"syscall"
@@ -24,11 +25,12 @@ const isolated = "FUNCTION_MACHINES_ISOLATED"
 // function its Service's name.
 func Isolate() error {
 	if os.Getenv(isolated) != "" {
-		return errors.Join(raiseLoopback(), resolveFunction())
+		// A program that this one starts may want a network of its own again.
+		return errors.Join(os.Unsetenv(isolated), raiseLoopback(), resolveFunction())
 	}
 	cmd := exec.Command("/proc/self/exe", os.Args[1:]...)
 	cmd.Env = append(slices.DeleteFunc(os.Environ(), namesProxy), isolated+"=1")
-	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{
 		Cloneflags:  syscall.CLONE_NEWUSER | syscall.CLONE_NEWNET | syscall.CLONE_NEWNS,
 		UidMappings: []syscall.SysProcIDMap{{HostID: os.Getuid(), Size: 1}},
@@ -36,8 +38,16 @@ func Isolate() error {
 		Pdeathsig:   syscall.SIGKILL,
 	}
 	if err := cmd.Start(); err != nil {
-		return fmt.Errorf("cannot make a user namespace (see docs/contributing.md): %w", err)
+		return fmt.Errorf("cannot make a user namespace (see test/e2e/README.md): %w", err)
 	}
+	// That run decides what a signal means, and may have to clean up first.
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	go func() {
+		for s := range signals {
+			_ = cmd.Process.Signal(s) // It may have ended already.
+		}
+	}()
 	_ = cmd.Wait() // The exit code says the same.
 	os.Exit(cmd.ProcessState.ExitCode())
 	return nil
@@ -60,7 +70,7 @@ func raiseLoopback() error {
 	}
 	request.SetUint16(unix.IFF_UP)
 	if err := unix.IoctlIfreq(socket, unix.SIOCSIFFLAGS, request); err != nil {
-		return fmt.Errorf("cannot bring up the loopback interface (see docs/contributing.md): %w", err)
+		return fmt.Errorf("cannot bring up the loopback interface (see test/e2e/README.md): %w", err)
 	}
 	return nil
 }

@@ -1,0 +1,17 @@
+# Prometheus recording rules for cost, over the series of kube-state-metrics.yaml.
+# Currencies are never added up.
+groups:
+- name: machine-pool-cost
+  rules:
+  # max, since several replicas of kube-state-metrics each report every pool.
+  - record: pool:machinepool_hourly_cost:max
+    expr: >-
+      max by (cluster, pool, tenant, currency) (machinepool_hourly_cost) or
+      max by (cluster, pool, tenant, currency) (machinepool_other_hourly_cost)
+  - record: pool:machinepool_unpriced_machines:max
+    expr: max by (cluster, pool, tenant) (machinepool_unpriced_machines)
+  # Pools without the label machines.fn.crossplane.io/tenant are added up with no tenant.
+  - record: tenant:machinepool_hourly_cost:sum
+    expr: sum by (cluster, tenant, currency) (pool:machinepool_hourly_cost:max)
+  - record: tenant:machinepool_unpriced_machines:sum
+    expr: sum by (cluster, tenant) (pool:machinepool_unpriced_machines:max)

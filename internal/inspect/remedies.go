@@ -1,0 +1,192 @@
+package inspect
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/function-machines/function-machines/input/v1beta1"
+	"github.com/function-machines/function-machines/internal/placement"
+	"github.com/function-machines/function-machines/internal/pool/reason"
+	"github.com/function-machines/function-machines/internal/pool/report"
+	"github.com/function-machines/function-machines/internal/unbounded"
+)
+
+// edit opens the object that holds the request.
+func (a adviser) edit() string {
+	if c := a.pool.Claim; c != nil {
+		return a.Kubectl("edit", cmp.Or(c.Resource.String(), "claim")+"/"+c.Name, "--namespace", c.Namespace)
+	}
+	return a.Kubectl("edit", a.object())
+}
+
+func (a adviser) object() string {
+	r := a.pool.Resource
+	r.Plural = cmp.Or(r.Plural, strings.ToLower(r.Kind))
+	return r.String() + "/" + a.pool.Meta.Name
+}
+
+func (a adviser) editComposition() string {
+	return a.Kubectl("edit", "composition", cmp.Or(a.pool.Composition(), "machinepools."+v1beta1.Group))
+}
+
+// first returns the name of the first machine that passes the test, or else the pool's.
+func (a adviser) first(test func(report.Machine) bool) string {
+	if i := slices.IndexFunc(a.status.Machines, test); i >= 0 {
+		return a.status.Machines[i].Name
+	}
+	return a.name
+}
+
+func protected(m report.Machine) bool { return m.Protected && m.Staying }
+
+// forPool says whether a wait of the whole pool passes by itself, and how to end it.
+func (a adviser) forPool(why string) (passing bool, _ []Remedy) {
+	doctor, retry := Remedy{"check the install", a.Machines("doctor")}, a.Machines("retry", a.name)
+	explain := Remedy{"see why each offering lost", a.Machines("plan", "--live", "--pool", a.pool.Meta.Name, "--explain")}
+	edit := func(purpose string) []Remedy { return []Remedy{{purpose, a.edit()}} }
+	switch why {
+	case reasonCrossplanePaused:
+		return false, []Remedy{{"let Crossplane go on", a.Kubectl("annotate", a.object(), annotationPaused+"-")}}
+	case reasonNotSynced, reasonNotReconciled, report.ReasonAwaitingResources:
+		return false, []Remedy{doctor, {"see Crossplane's events", a.Kubectl("describe", a.object())}}
+	case report.ReasonInvalidRequest, report.ReasonInvalidWindow:
+		return false, edit("correct the field")
+	case report.ReasonDrainMisconfigured:
+		return false, []Remedy{{"remove the flag", a.editComposition()}}
+	case report.ReasonLimitReached:
+		return false, append(edit("ask for less"), Remedy{"raise limits.maxReplicas", a.editComposition()})
+	case report.ReasonMemoryPruned:
+		return false, []Remedy{{"declare the field", a.Kubectl("edit", "xrd", a.pool.Resource.String())}}
+	case report.ReasonMemoryTooNew:
+		return false, []Remedy{{"name the later release again", a.Kubectl("edit", "functions.pkg.crossplane.io")}}
+
+	case placement.ReasonNoClass:
+		return false, append([]Remedy{{"see the classes", a.Kubectl("get", "machineclasses", "--show-labels")}}, edit("select one of them")...)
+	case placement.ReasonClassNotReady, placement.ReasonOfferingsExpired, placement.ReasonCredentialMissing, placement.ReasonCredentialAmbiguous:
+		return false, append([]Remedy{{"see what each class lacks, and how to mend it", doctor.Command}}, edit("select another class")...)
+	case placement.ReasonNothingFits, placement.ReasonOfferingsUnavailable:
+		return false, append([]Remedy{explain}, edit("ask for less, or select more classes")...)
+	case placement.ReasonCoolingDown:
+		return false, append([]Remedy{{"try again now, once the cause is mended", retry}}, edit("select more classes")...)
+	case placement.ReasonCostCapReached, report.ReasonCostCapExceeded:
+		return false, edit("raise placement.maxHourlyCost, or ask for less")
+	case placement.ReasonNoUsablePrice, placement.ReasonUnpricedSkipped:
+		return why == placement.ReasonUnpricedSkipped, append([]Remedy{explain}, edit("remove placement.maxHourlyCost, or select classes that have prices")...)
+	case placement.ReasonSpreadUnsatisfiable:
+		return false, append([]Remedy{explain}, edit("set whenUnsatisfiable to Relax")...)
+	case placement.ReasonSpotUnavailable:
+		return false, edit("set placement.spot.fallback to true")
+	case placement.ReasonSpotFallback, placement.ReasonSpreadRelaxed:
+		return false, append([]Remedy{explain}, edit("select more classes, or raise a cap that is in the way")...)
+	case report.ReasonAwaitingRoom:
+		return true, edit("raise disruption.maxSurge")
+	case report.ReasonPoolTooLarge:
+		return false, edit("ask for less")
+	case report.ReasonLaunching, report.ReasonRepairing:
+		return true, nil
+
+	case report.ReasonRollingOut:
+		return true, []Remedy{{"stop after the machines that have started", a.Machines("pause", a.name)}}
+	case report.ReasonRolloutBlocked:
+		return false, edit("raise the setting that is named")
+	case report.ReasonRolloutHalted:
+		return false, append(edit("correct or revert the template; or do so with the class"), Remedy{"try the same revision again now", retry})
+	case report.ReasonPaused:
+		return false, []Remedy{{"go on", a.Machines("resume", a.name)}}
+	case report.ReasonOutsideWindow:
+		outdated := a.first(func(m report.Machine) bool { return m.Staying && !m.UpToDate })
+		return true, append([]Remedy{{"replace one machine now", a.Machines("replace", outdated)}}, edit("change disruption.windows")...)
+	case report.ReasonDoNotDisrupt:
+		return false, []Remedy{{"let it be replaced", a.Machines("unprotect", a.first(func(m report.Machine) bool { return protected(m) && !m.UpToDate }))}}
+
+	case report.ReasonUnhealthy, report.ReasonRepairSlowed, report.ReasonZoneSilent:
+		if lost := a.first(func(m report.Machine) bool { return m.Phase == "Unready" }); lost != a.name {
+			return why != report.ReasonUnhealthy, []Remedy{{"replace a machine now", a.Machines("replace", lost)}}
+		}
+		return true, nil
+	}
+	return false, []Remedy{{"see the pool's conditions and events", a.Kubectl("describe", a.object())}}
+}
+
+func (a adviser) forOperation() (passing bool, _ []Remedy) {
+	switch spec := a.status.Spec; {
+	case spec != nil && spec.Paused:
+		return a.forPool(report.ReasonPaused)
+	case a.pool.Reported.NextWindow != "":
+		return true, []Remedy{{"change disruption.windows", a.edit()}}
+	case slices.ContainsFunc(a.status.Machines, protected):
+		return false, []Remedy{{"let the operation take it", a.Machines("unprotect", a.first(protected))}}
+	}
+	return true, []Remedy{{"raise the entry's maxConcurrent, or remove the entry", a.edit()}}
+}
+
+// giveUp is the way to stop waiting for a drain.
+func (a adviser) giveUp(m *report.Machine) []Remedy {
+	if m.Staying {
+		return []Remedy{
+			{"remove the operation's entry, or set its drain to false", a.edit()},
+			{"give the machine up; its drain can then be cut short with force-release", a.Machines("replace", m.Name)},
+		}
+	}
+	return []Remedy{{"release the host with the pods on it", a.Machines("force-release", m.Name)}}
+}
+
+// forMachine says whether a machine's wait passes by itself, and how to end it.
+func (a adviser) forMachine(why string, m *report.Machine) (passing bool, _ []Remedy) {
+	allocation := Remedy{"see what Unbounded says", a.Kubectl("describe", "machineallocation", m.Name)}
+	abandon := Remedy{"once the host is deleted at the provider, forget it", a.Machines("abandon", m.Name)}
+	var drain []Remedy
+	if m.Node != "" {
+		drain = []Remedy{{"drain the Node", a.Kubectl("drain", m.Node, "--ignore-daemonsets", "--delete-emptydir-data")}}
+	}
+	switch namespace, job, _ := strings.Cut(m.Job, "/"); why {
+	case string(reason.DrainBlocked), string(reason.UnmanagedPod):
+		logs := Remedy{"read what kubectl said", a.Kubectl("logs", "--namespace", namespace, "--selector", "job-name="+job, "--all-containers", "--ignore-errors")}
+		if job == "" {
+			return false, a.giveUp(m)
+		}
+		return false, append([]Remedy{logs}, a.giveUp(m)...)
+	case string(reason.DrainCannotStart):
+		pods := Remedy{"see why the pod does not run", a.Kubectl("describe", "pods", "--namespace", namespace, "--selector", "job-name="+job)}
+		return false, append([]Remedy{pods, {"change the Input's drainJob", a.editComposition()}}, a.giveUp(m)...)
+	case string(reason.AwaitingExternalDrain):
+		answer := Remedy{"then say so", a.Kubectl("annotate", "machineallocation", m.Name, "--overwrite", v1beta1.AnnotationDrained+"=true")}
+		return false, slices.Concat(drain, []Remedy{answer}, a.giveUp(m))
+	case report.ReasonKeptForInspection:
+		objects := []string{"annotate", "machineallocation/" + m.Name}
+		if m.Node != "" {
+			objects = append(objects, "node/"+m.Node)
+		}
+		return false, []Remedy{{"have it repaired or released", a.Kubectl(append(objects, v1beta1.AnnotationDoNotRepair+"-")...)}}
+	case string(reason.CannotRelease):
+		if !m.Abandonable {
+			return false, []Remedy{{"see the credentials; keep the one that launched it, as it was", a.Kubectl("get", "machineoperationcredentials")}}
+		}
+		return false, append(drain, abandon)
+	case string(reason.Restored):
+		return false, append(drain, abandon)
+	case string(reason.PredecessorAlive):
+		return false, append(drain, Remedy{"then release its host", a.Release(m.Name)})
+	case "Draining":
+		return !a.blind, a.giveUp(m)
+	case "Releasing", "Cleaning", string(reason.MinReady):
+		return true, nil
+	case string(reason.LaunchFailed):
+		return true, []Remedy{{"try the offering again now, once the cause is mended", a.Machines("retry", a.name)}}
+	}
+	switch {
+	case why == string(reason.ReleaseSlow) || slices.Contains(unbounded.Holds(), why):
+		return false, []Remedy{allocation, abandon}
+	case m.Phase == "Operating" || !m.Staying:
+		return true, nil
+	case m.Node != "":
+		return m.Phase != "Unready", []Remedy{{"see the Node", a.Kubectl("describe", "node", m.Node)}, {"stop waiting for it", a.Machines("replace", m.Name)}}
+	}
+	return true, []Remedy{allocation}
+}
+
+// Release returns the command that releases a host which no pool will.
+func (s Shell) Release(allocation string) string {
+	return s.Kubectl("patch", "machineallocation", allocation, "--type", "merge", "--patch", `{"spec":{"lifecycle":"Released"}}`)
+}
