@@ -112,6 +112,9 @@ func (t *Machines) Replace() (Plan, error) {
 		if meta := t.meta[[2]string{unbounded.KindAllocation, chosen[i].Name}]; meta.Flag(v1beta1.AnnotationForceRelease) {
 			risks = append(risks, chosen[i].Name+" is annotated force-release, so its pods are lost with its host.")
 		}
+		if chosen[i].Need == string(reason.CannotRelease) {
+			plan.Notes = append(plan.Notes, chosen[i].Name+" stays for as long as its host cannot be released.")
+		}
 	}
 	plan.Risk = strings.Join(risks, " ")
 	return plan, nil

@@ -150,6 +150,9 @@ func (f *actFlags) run(ctx context.Context, s *streams, decide func(*inspect.Ind
 	if err := f.write(ctx, s, client, plan.Writes); err != nil {
 		return err
 	}
+	if stalled := target.Pool.Stalled(); stalled != nil {
+		plan.Notes = append(plan.Notes, "This takes effect only once the pool is reconciled again. "+stalled.Reason+": "+stalled.Message)
+	}
 	for _, note := range plan.Notes {
 		fmt.Fprintln(s.Out, terminal.Line(note))
 	}

@@ -42,6 +42,13 @@ func TestActions(t *testing.T) {
 			reason: "Someone wanted it kept.", moment: "rollout", command: "replace pool-cc4c19-3", asks: true, writes: []string{flagged("3", "replace")},
 			arrange: func(s *apiServer) { s.edit("MachineAllocation", "pool-cc4c19-3", protection) },
 		},
+		"ReplaceUnknownDrain": {
+			reason: "The platform's default may be no drain.", moment: "rollout", command: "replace pool-cc4c19-3", asks: true, writes: []string{flagged("3", "replace")},
+			arrange: func(s *apiServer) {
+				s.edit("MachinePool", "pool", "spec: {crossplane: {compositionRef: {name: unseen}}}")
+				s.refusals["compositions"] = http.StatusForbidden
+			},
+		},
 		"ReplaceLeaving": {reason: "It would do nothing.", moment: "rollout", command: "replace " + draining, refusal: "on its way out already"},
 		"Protect":        {reason: "A Node's name will do.", moment: "rollout", command: "protect ub-4b31d47a6e9382fbde1beda709e69bc2", writes: []string{flagged("0", "do-not-disrupt")}},
 		"ProtectLeaving": {reason: "It would not be kept.", moment: "rollout", command: "protect " + draining, refusal: "final"},

@@ -133,3 +133,10 @@ func TestDoctorCatchesEachFault(t *testing.T) {
 		})
 	}
 }
+
+func TestDoctorReleasesNothingForWantOfAFile(t *testing.T) {
+	export := strings.Replace(frozen(t, "operation"), `"kind":"MachinePool","metadata"`, `"kind":"Other","metadata"`, 1) + "\n---\n" + exampleText(t, "xr.yaml")
+	if got := machines(t, export, "doctor", "-f", "-"); !strings.Contains(got.Out, "MachinePool pool is not among the files") || strings.Contains(got.Out, "Released") {
+		t.Errorf("got %+v", got)
+	}
+}

@@ -147,3 +147,25 @@ func TestReviewRefusals(t *testing.T) {
 		"ShortPool":  {reason: "So does a scenario's pool.", stdin: "classes: []\npool:\n  replicas: -1", args: []string{"plan", "-"}, code: exitFailed, want: "stdin:3: spec.replicas"},
 	})
 }
+
+func TestPlanLiveOfAClassAsKubectlWouldApplyIt(t *testing.T) {
+	s := serveAPI(t, frozen(t, "operation-failed"), exampleText(t, "composition.yaml"))
+	s.edit("MachinePool", "pool", "spec: {operations: null, classes: [{matchLabels: {tier: by-hand}}]}")
+	s.edit("MachineClass", "general",
+		`metadata: {labels: {tier: by-hand}, annotations: {kubectl.kubernetes.io/last-applied-configuration: '{"spec":{"configurationRef":{"version":1}}}'}}`)
+	plan := func(file string) result {
+		return s.machines(file, "plan", "--live", "-", "-o", "json", "--now=2030-01-07T00:36:00Z")
+	}
+	// The label stays, and the version goes.
+	if got := figures(t, plan(classHead+"spec: {configurationRef: {name: workers}}")); !strings.Contains(got, "+3 -3 ~3") {
+		t.Errorf("want the pool replaced, got %s", got)
+	}
+	for file, want := range map[string]string{
+		strings.Replace(classHead, "general", "next", 1): "stdin:1: the class next is new",
+		"{apiVersion: apiextensions.crossplane.io/v1, kind: Composition, metadata: {name: " + s.objects[len(s.objects)-1].Name() + "}, spec: {pipeline: [{step: other}]}}": "takes the step of function-machines out",
+	} {
+		if got := plan(file); got.Code != exitFailed || !strings.Contains(got.Err, want) {
+			t.Errorf("want %q, got %+v", want, got)
+		}
+	}
+}

@@ -85,7 +85,7 @@ func (c *statusCmd) Run(ctx context.Context, s *streams) error {
 		began = time.Now()
 		next, err := c.read(ctx, s, src)
 		switch {
-		case ctx.Err() != nil:
+		case errors.Is(ctx.Err(), context.Canceled):
 			return nil
 		case errors.Is(err, inspect.ErrNotFound):
 			_, err := fmt.Fprintf(s.Err, "The pool %s is gone.\n", terminal.Line(status.Name))
@@ -118,7 +118,7 @@ func (c *statusCmd) read(ctx context.Context, s *streams, src *source) (*inspect
 		return nil, err
 	}
 	// They are not printed, and change with every heartbeat.
-	status.Objects, status.Spec = nil, nil
+	status.Objects, status.Spec, status.Stalls = nil, nil, nil
 	return status, nil
 }
 

@@ -321,3 +321,26 @@ func TestStatusDoesWithoutPods(t *testing.T) {
 		t.Errorf("want a drain that is not said to be well, and a note, got %+v and %q", w, got.Notes)
 	}
 }
+
+func TestStatusSaysWhatAnOperationWaitsFor(t *testing.T) {
+	protect := func(s *apiServer, name string) {
+		s.edit("MachineAllocation", name, `metadata: {annotations: {machines.fn.crossplane.io/do-not-disrupt: "true"}}`)
+	}
+	for want, arrange := range map[string]func(*apiServer){
+		"machines unprotect pool-cc4c19-1": func(s *apiServer) { protect(s, "pool-") },
+		"machines resume pool":             func(s *apiServer) { s.edit("MachinePool", "pool", "spec: {disruption: {paused: true}}") },
+		"kubectl uncordon ub-4b31d47a6e9382fbde1beda709e69bc2": func(s *apiServer) {
+			protect(s, "pool-cc4c19-0")
+			s.edit("Node", "ub-4b31", "spec: {unschedulable: true}")
+		},
+	} {
+		s := serveAPI(t, frozen(t, "operation-failed"))
+		s.edit("MachineOperation", "pool-", "")
+		s.edit("MachinePool", "pool", `{spec: {operations: [{id: kubelet, kind: NodeReboot, attempt: 1}]}, status: {operations: [{id: kubelet, phase: Waiting, pending: 2}]}}`)
+		arrange(s)
+		waits := statusOf(t, s.machines("", "status", "pool", "-o", "json", "--now=2030-01-07T00:40:00Z")).Waits
+		if len(waits) != 1 || waits[0].Passing || waits[0].Remedies[0].Command != want {
+			t.Errorf("want %q, got %+v", want, waits)
+		}
+	}
+}

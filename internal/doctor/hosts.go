@@ -72,6 +72,8 @@ func (e *exam) checkHost(a *unbounded.Allocation, index *inspect.Index) {
 	case a.Meta.Flag(v1beta1.AnnotationAbandon):
 		e.say(Warning, "", "%s was abandoned, and is billed unless someone has deleted its host", host)
 	case slices.ContainsFunc(index.Pools, func(p *inspect.Pool) bool { return p.Owns(a) }):
+	case e.Client == nil && !a.Meta.Deleting():
+		e.say(Unknown, "export that too, or ask the cluster", "the %s %s is not among the files, so its hosts cannot be judged", consumer.Kind, consumer.Name)
 	case !served && consumer.Kind != kubeapi.Pools.Kind && !a.Meta.Deleting():
 		e.say(Failed, "put the step of function-machines back in its Composition", "%s is billed, and the function does not serve its %s %s", host, consumer.Kind, consumer.Name)
 	case held || a.Spec.Lifecycle == unbounded.LifecycleReleased:

@@ -59,11 +59,11 @@ func Read(ctx context.Context, source kubeapi.Source) (*Index, error) {
 	if poolsErr != nil && !errors.Is(poolsErr, kubeapi.ErrNotServed) && !errors.Is(poolsErr, kubeapi.ErrForbidden) {
 		return nil, poolsErr
 	}
-	compositions, err := x.optional(ctx, kubeapi.Compositions, kubeapi.Query{}, "Platform defaults, and pools of other kinds, are not known")
+	compositions, err := x.optional(ctx, kubeapi.Compositions, "Platform defaults, and pools of other kinds, are not known")
 	if err != nil {
 		return nil, err
 	}
-	if x.Definitions, err = x.optional(ctx, kubeapi.Definitions, kubeapi.Query{}, "Pools of other kinds than MachinePool are not shown"); err != nil {
+	if x.Definitions, err = x.optional(ctx, kubeapi.Definitions, "Pools of other kinds than MachinePool are not shown"); err != nil {
 		return nil, err
 	}
 	x.Compositions = slices.DeleteFunc(slices.Clone(compositions), func(d manifest.Document) bool { return preview.Step(d) == nil })
@@ -74,7 +74,7 @@ func Read(ctx context.Context, source kubeapi.Source) (*Index, error) {
 		if slices.ContainsFunc(kinds, func(r kubeapi.Resource) bool { return r.Kind == kind.Kind && r.Group() == kind.Group() }) {
 			continue
 		}
-		own, err := x.optional(ctx, kind, kubeapi.Query{}, "Pools of the kind "+kind.Kind+" are not shown")
+		own, err := x.optional(ctx, kind, "Pools of the kind "+kind.Kind+" are not shown")
 		if err != nil {
 			return nil, err
 		}
@@ -88,7 +88,7 @@ func Read(ctx context.Context, source kubeapi.Source) (*Index, error) {
 	}
 	x.documents = slices.Concat(compositions, x.Definitions, pools)
 	if slices.ContainsFunc(pools, func(d manifest.Document) bool { return preview.PinnedRevision(d.Object) != "" }) {
-		revisions, err := x.optional(ctx, kubeapi.Revisions, kubeapi.Query{}, "Pools are taken to use the latest revision of their Composition")
+		revisions, err := x.optional(ctx, kubeapi.Revisions, "Pools are taken to use the latest revision of their Composition")
 		if err != nil {
 			return nil, err
 		}
@@ -111,8 +111,8 @@ func notInstalled(err error) error {
 }
 
 // optional lists what one can do without, and notes what is lost if it must.
-func (x *Index) optional(ctx context.Context, r kubeapi.Resource, q kubeapi.Query, loss string) ([]manifest.Document, error) {
-	documents, err := x.source.List(ctx, r, q)
+func (x *Index) optional(ctx context.Context, r kubeapi.Resource, loss string) ([]manifest.Document, error) {
+	documents, err := x.source.List(ctx, r, kubeapi.Query{})
 	if errors.Is(err, kubeapi.ErrForbidden) || errors.Is(err, kubeapi.ErrNotServed) {
 		x.note(loss, err)
 		return nil, nil

@@ -7,6 +7,7 @@ import (
 
 	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/placement"
+	"github.com/function-machines/function-machines/internal/pool/drain"
 	"github.com/function-machines/function-machines/internal/pool/reason"
 	"github.com/function-machines/function-machines/internal/pool/report"
 	"github.com/function-machines/function-machines/internal/unbounded"
@@ -37,8 +38,6 @@ func (a adviser) first(test func(report.Machine) bool) string {
 	}
 	return a.name
 }
-
-func protected(m report.Machine) bool { return m.Protected && m.Staying }
 
 // forPool says whether a wait of the whole pool passes by itself, and how to end it.
 func (a adviser) forPool(why string) (passing bool, _ []Remedy) {
@@ -98,27 +97,32 @@ func (a adviser) forPool(why string) (passing bool, _ []Remedy) {
 		outdated := a.first(func(m report.Machine) bool { return m.Staying && !m.UpToDate })
 		return true, append([]Remedy{{"replace one machine now", a.Machines("replace", outdated)}}, edit("change disruption.windows")...)
 	case report.ReasonDoNotDisrupt:
-		return false, []Remedy{{"let it be replaced", a.Machines("unprotect", a.first(func(m report.Machine) bool { return protected(m) && !m.UpToDate }))}}
+		return false, []Remedy{{"let it be replaced", a.Machines("unprotect", a.first(func(m report.Machine) bool { return m.Protected && m.Staying && !m.UpToDate }))}}
 
 	case report.ReasonUnhealthy, report.ReasonRepairSlowed, report.ReasonZoneSilent:
 		if lost := a.first(func(m report.Machine) bool { return m.Phase == "Unready" }); lost != a.name {
-			return why != report.ReasonUnhealthy, []Remedy{{"replace a machine now", a.Machines("replace", lost)}}
+			return false, []Remedy{{"if no common cause can be mended, replace a machine now", a.Machines("replace", lost)}}
 		}
-		return true, nil
+		return false, []Remedy{{"see the Nodes", a.Kubectl("describe", "nodes", "--selector", a.pool.Reported.Selector)}}
 	}
 	return false, []Remedy{{"see the pool's conditions and events", a.Kubectl("describe", a.object())}}
 }
 
-func (a adviser) forOperation() (passing bool, _ []Remedy) {
-	switch spec := a.status.Spec; {
-	case spec != nil && spec.Paused:
-		return a.forPool(report.ReasonPaused)
-	case a.pool.Reported.NextWindow != "":
+func (a adviser) forOperation(s report.Stall) (passing bool, _ []Remedy) {
+	widen := Remedy{"raise the entry's maxConcurrent, or remove the entry", a.edit()}
+	switch {
+	case s.Passing:
+		return true, nil
+	case s.Gate == report.ReasonOutsideWindow:
 		return true, []Remedy{{"change disruption.windows", a.edit()}}
-	case slices.ContainsFunc(a.status.Machines, protected):
-		return false, []Remedy{{"let the operation take it", a.Machines("unprotect", a.first(protected))}}
+	case s.Gate != "":
+		return a.forPool(s.Gate)
+	case s.Protected != "":
+		return false, []Remedy{{"let the operation take it", a.Machines("unprotect", s.Protected)}}
+	case s.Cordoned != "":
+		return false, []Remedy{{"put the Node back to work", a.Kubectl("uncordon", s.Cordoned)}, widen}
 	}
-	return true, []Remedy{{"raise the entry's maxConcurrent, or remove the entry", a.edit()}}
+	return false, []Remedy{widen}
 }
 
 // giveUp is the way to stop waiting for a drain.
@@ -136,9 +140,9 @@ func (a adviser) giveUp(m *report.Machine) []Remedy {
 func (a adviser) forMachine(why string, m *report.Machine) (passing bool, _ []Remedy) {
 	allocation := Remedy{"see what Unbounded says", a.Kubectl("describe", "machineallocation", m.Name)}
 	abandon := Remedy{"once the host is deleted at the provider, forget it", a.Machines("abandon", m.Name)}
-	var drain []Remedy
+	var byHand []Remedy
 	if m.Node != "" {
-		drain = []Remedy{{"drain the Node", a.Kubectl("drain", m.Node, "--ignore-daemonsets", "--delete-emptydir-data")}}
+		byHand = []Remedy{{"drain the Node", a.Kubectl("drain", m.Node, "--ignore-daemonsets", "--delete-emptydir-data")}}
 	}
 	switch namespace, job, _ := strings.Cut(m.Job, "/"); why {
 	case string(reason.DrainBlocked), string(reason.UnmanagedPod):
@@ -152,7 +156,7 @@ func (a adviser) forMachine(why string, m *report.Machine) (passing bool, _ []Re
 		return false, append([]Remedy{pods, {"change the Input's drainJob", a.editComposition()}}, a.giveUp(m)...)
 	case string(reason.AwaitingExternalDrain):
 		answer := Remedy{"then say so", a.Kubectl("annotate", "machineallocation", m.Name, "--overwrite", v1beta1.AnnotationDrained+"=true")}
-		return false, slices.Concat(drain, []Remedy{answer}, a.giveUp(m))
+		return false, slices.Concat(byHand, []Remedy{answer}, a.giveUp(m))
 	case report.ReasonKeptForInspection:
 		objects := []string{"annotate", "machineallocation/" + m.Name}
 		if m.Node != "" {
@@ -163,13 +167,13 @@ func (a adviser) forMachine(why string, m *report.Machine) (passing bool, _ []Re
 		if !m.Abandonable {
 			return false, []Remedy{{"see the credentials; keep the one that launched it, as it was", a.Kubectl("get", "machineoperationcredentials")}}
 		}
-		return false, append(drain, abandon)
+		return false, append(byHand, abandon)
 	case string(reason.Restored):
-		return false, append(drain, abandon)
+		return false, append(byHand, abandon)
 	case string(reason.PredecessorAlive):
-		return false, append(drain, Remedy{"then release its host", a.Release(m.Name)})
+		return false, append(byHand, Remedy{"then release its host", a.Release(m.Name)})
 	case "Draining":
-		return !a.blind, a.giveUp(m)
+		return !a.blind && (a.status.Spec == nil || drain.ConnectionFlag(a.status.Spec) == ""), a.giveUp(m)
 	case "Releasing", "Cleaning", string(reason.MinReady):
 		return true, nil
 	case string(reason.LaunchFailed):

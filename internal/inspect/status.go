@@ -29,8 +29,10 @@ type Status struct {
 	Conditions unbounded.Conditions      `json:"conditions,omitempty"`
 	Notes      []string                  `json:"notes,omitempty"`
 
-	// Spec is nil if the request cannot be read.
+	// Spec is nil if the request cannot be read, or the platform's defaults are not known.
 	Spec *view.Spec `json:"-"`
+	// Stalls say what each waiting entry of operations waits for.
+	Stalls map[string]report.Stall `json:"-"`
 	// Objects are the allocations, Nodes and others that were read.
 	Objects []manifest.Document `json:"-"`
 }
@@ -110,10 +112,11 @@ func (x *Index) Machines(ctx context.Context, p *Pool, o Options) (*Status, erro
 	}
 	s := &Status{
 		Summary: p.Summary(), Operations: p.Reported.Operations, Machines: append([]report.Machine{}, seen.Machines...), Failures: seen.Failures,
-		Conditions: p.Conditions, Notes: slices.Clone(x.Notes), Spec: seen.Spec, Objects: objects,
+		Conditions: p.Conditions, Notes: slices.Clone(x.Notes), Spec: seen.Spec, Stalls: seen.Stalls, Objects: objects,
 	}
 	switch {
 	case p.Guessed():
+		s.Spec = nil
 		s.Notes = append(s.Notes, fmt.Sprintf("The Composition %s is not at hand, or has no step of function-machines. Platform defaults are not known, "+
 			"and machines are shown as they were last decided.", p.Composition()))
 	case seen.Spec == nil:

@@ -89,8 +89,8 @@ func (p *Pool) size() string {
 	return cmp.Or(strings.Join(amounts, ","), "unknown")
 }
 
-// stalled says why Crossplane does not act on the pool, if it does not.
-func (p *Pool) stalled() *Problem {
+// Stalled says why Crossplane does not act on the pool, if it does not.
+func (p *Pool) Stalled() *Problem {
 	switch synced := p.Conditions.Get("Synced"); {
 	case p.Meta.Flag(annotationPaused):
 		return &Problem{reasonCrossplanePaused, "the pool is annotated " + annotationPaused + ", so nothing is launched, repaired or released"}
@@ -104,7 +104,7 @@ func (p *Pool) stalled() *Problem {
 
 // problems lists what is wrong, the worst first. Work that goes on by itself is not.
 func (p *Pool) problems() (all []Problem) {
-	if stalled := p.stalled(); stalled != nil {
+	if stalled := p.Stalled(); stalled != nil {
 		all = append(all, *stalled)
 	}
 	add := func(conditionType, status string, reasons ...string) {

@@ -46,6 +46,10 @@ type adviser struct {
 // waits gives those that need someone first.
 func (a adviser) waits(pods map[string][]Blocker) []Wait {
 	waits := slices.Concat(a.poolWaits(), a.machineWaits(pods), a.operationWaits())
+	for i := range waits {
+		// Nothing passes while the function is not called.
+		waits[i].Passing = waits[i].Passing && a.pool.Stalled() == nil
+	}
 	slices.SortStableFunc(waits, func(x, y Wait) int { return rank(x.Passing) - rank(y.Passing) })
 	return append([]Wait{}, waits...)
 }
@@ -65,7 +69,7 @@ func (a adviser) poolWaits() (waits []Wait) {
 			waits = append(waits, w)
 		}
 	}
-	if stalled := a.pool.stalled(); stalled != nil {
+	if stalled := a.pool.Stalled(); stalled != nil {
 		add(stalled.Reason, stalled.Message)
 	}
 	// What concerns machines is told with them.
@@ -99,7 +103,7 @@ func (a adviser) operationWaits() (waits []Wait) {
 			w.Reason, w.Remedies = report.ReasonOperationRefused, []Remedy{{"correct the entry", a.edit()}}
 		case "Waiting":
 			w.Reason = report.ReasonOperationWaiting
-			w.Passing, w.Remedies = a.forOperation()
+			w.Passing, w.Remedies = a.forOperation(a.status.Stalls[o.ID])
 		default:
 			continue
 		}

@@ -99,19 +99,18 @@ func (l *loader) resolveClasses() {
 			continue
 		}
 		old := l.objects.get(crossplane.KeyOf(edit.body))
-		body := l.revise(old, tree.Sub(edit.body, "spec"))
+		body := l.revise(old, merged(old.Body, edit.body, "spec"))
 		if tree.Text(body, "status", "resolvedRevision") != tree.Text(old.Body, "status", "resolvedRevision") {
 			l.notef("Class %s gets a new revision. Its offerings and prices are taken to stay as they are.", old.Name)
 		}
-		l.objects.put(tree.With(body, tree.Get(edit.body, "metadata", "labels"), "metadata", "labels"))
+		l.objects.put(tree.With(body, structpb.NewStructValue(merged(old.Body, edit.body, "metadata", "labels")), "metadata", "labels"))
 	}
 }
 
 // revise returns a class with another spec. All of a spec is among the inputs of a launch, so
-// any change makes a new revision. A field that the edit leaves out may have been defaulted.
+// any change makes a new revision.
 func (l *loader) revise(old *crossplane.Object, spec *structpb.Struct) *structpb.Struct {
-	was := tree.Sub(old.Body, "spec")
-	if spec = tree.Patch(was, spec); tree.Equal(was, spec) {
+	if tree.Equal(tree.Sub(old.Body, "spec"), spec) {
 		return old.Body
 	}
 	body := tree.With(tree.With(old.Body, structpb.NewStructValue(spec), "spec"), text(editedRevision), "status", "resolvedRevision")
@@ -140,7 +139,7 @@ func (l *loader) resolveShort(class cloud.Class) {
 		body = old.Body
 	default:
 		config := structs.Encode(infra.MachineClass(class).Spec.ProviderConfigRef)
-		body = l.revise(old, tree.With(nil, structpb.NewStructValue(config), "providerConfigRef"))
+		body = l.revise(old, tree.With(tree.Sub(old.Body, "spec"), structpb.NewStructValue(config), "providerConfigRef"))
 	}
 	if class.Labels != nil {
 		body = tree.With(body, structpb.NewStructValue(structs.Encode(class.Labels)), "metadata", "labels")

@@ -135,7 +135,9 @@ func (l *loader) readKnown(d manifest.Document) (known bool, err error) {
 	case !ok, kind == kindPool:
 		return false, nil
 	case (kind == kindComposition || kind == kindRevision) && !meantAsOurs(d):
-		l.passOver(d)
+		if l.passOver(d) && l.editsCluster(d) {
+			return true, d.Errorf("this takes the step of function-machines out of the Composition %s; nothing would repair or release the machines of its pools", d.Name())
+		}
 		return true, nil
 	case kind == kindDefinition && group(d.APIVersion()) == group(want):
 		// Its two versions differ in nothing that matters here.
@@ -159,6 +161,8 @@ func (l *loader) readKnown(d manifest.Document) (known bool, err error) {
 	switch old := l.objects.get(crossplane.KeyOf(d.Object)); {
 	case kind == unbounded.KindClass && old != nil && (d.Get("status") == nil || l.editsCluster(d)):
 		l.classes = append(l.classes, classEdit{body: d.Object})
+	case kind == unbounded.KindClass && d.Get("status") == nil && l.editsCluster(d):
+		return true, d.Errorf("the class %s is new, so its offerings are not known; apply it first, or give it in the short form of scenarios", d.Name())
 	case kind == unbounded.KindCredential && old != nil && d.Get("metadata", "uid") == nil:
 		// To apply a credential again keeps its UID, on which its hosts depend.
 		l.objects.put(tree.With(old.Body, d.Get("spec"), "spec"))

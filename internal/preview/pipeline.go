@@ -52,14 +52,17 @@ func meantAsOurs(d manifest.Document) bool {
 		(d.Get("spec", "resources") == nil && tree.Items(d.Object, "spec", "pipeline") == nil && strings.Contains(written, "function-machines"))
 }
 
-// passOver notes a Composition that has no step of ours, and may replace one that had.
-func (l *loader) passOver(d manifest.Document) {
+// passOver notes a Composition that has no step of ours. It reports whether that takes the
+// place of one that had.
+func (l *loader) passOver(d manifest.Document) (replaces bool) {
 	l.foreign[d.Name()] = true
 	for kind, all := range l.pipelines {
-		if l.pipelines[kind] = slices.DeleteFunc(all, func(p *pipeline) bool { return p.document.Name() == d.Name() }); len(l.pipelines[kind]) == 0 {
+		others := slices.DeleteFunc(slices.Clone(all), func(p *pipeline) bool { return p.document.Name() == d.Name() })
+		if l.pipelines[kind], replaces = others, replaces || len(others) < len(all); len(others) == 0 {
 			delete(l.pipelines, kind)
 		}
 	}
+	return replaces
 }
 
 func (l *loader) readComposition(d manifest.Document) error {

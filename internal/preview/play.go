@@ -119,6 +119,9 @@ func (pl *play) noteGaps(expired time.Time) {
 	case !expired.IsZero():
 		pl.notef("Every offering in the files had expired by %s. Export the classes again, or give the time of the export with --now.", expired.UTC().Format(time.RFC3339))
 	}
+	if pl.pool.suspended() {
+		pl.notef("The pool is annotated crossplane.io/paused, so none of this happens until that is removed.")
+	}
 	if steps := pl.pool.pipeline.otherSteps; len(steps) > 0 {
 		pl.notef("The Composition's other steps were not run: %s.", strings.Join(steps, ", "))
 	}

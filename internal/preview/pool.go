@@ -189,30 +189,6 @@ func (l *loader) serves(composite *structpb.Struct) bool {
 	return !l.foreign[machinery(composite, "compositionRef", "name").GetStringValue()]
 }
 
-// applied returns an edit as kubectl apply would leave it. A field that was set in some
-// other way, such as by kubectl scale, stays unless the edit has it too.
-func applied(edit, live *structpb.Struct) *structpb.Struct {
-	spec, last := tree.Sub(edit, "spec"), &structpb.Struct{}
-	if last.UnmarshalJSON([]byte(tree.Text(live, "metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration"))) == nil {
-		spec = tree.Patch(tree.Patch(tree.Sub(live, "spec"), removals(tree.Sub(last, "spec"), spec)), spec)
-	} else if tree.Get(spec, "replicas") == nil && tree.Get(spec, "capacity") == nil {
-		spec = tree.With(spec, tree.Get(live, "spec", "replicas"), "replicas")
-	}
-	return tree.With(edit, structpb.NewStructValue(spec), "spec")
-}
-
-// removals returns the merge patch that removes what last has and next lacks.
-func removals(last, next *structpb.Struct) (patch *structpb.Struct) {
-	for name, v := range last.GetFields() {
-		if tree.Get(next, name) == nil {
-			patch = tree.With(patch, structpb.NewNullValue(), name)
-		} else if inner := removals(v.GetStructValue(), tree.Sub(next, name)); inner != nil {
-			patch = tree.With(patch, structpb.NewStructValue(inner), name)
-		}
-	}
-	return patch
-}
-
 // only returns one field of an object's spec, as an object.
 func only(object *structpb.Struct, name string) *structpb.Struct {
 	return tree.With(nil, tree.Get(object, "spec", name), name)

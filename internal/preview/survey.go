@@ -59,6 +59,10 @@ func (p *Pool) Inspect(ctx context.Context, now time.Time) (report.Inspection, e
 	if pass.Err != nil {
 		return report.Inspection{}, p.explain(pass)
 	}
-	paused := tree.Text(p.composite, "metadata", "annotations", "crossplane.io/paused") == "true"
-	return compose.Inspect(pass.Request, now, !paused && !p.guessed), nil
+	return compose.Inspect(pass.Request, now, !p.suspended() && !p.guessed), nil
+}
+
+// suspended reports whether Crossplane has been told to leave the pool alone.
+func (p *Pool) suspended() bool {
+	return tree.Text(p.composite, "metadata", "annotations", "crossplane.io/paused") == "true"
 }

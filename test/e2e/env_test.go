@@ -194,8 +194,10 @@ func (e *env) expectNothingRejected() {
 	rejected, err := e.cp.Requests(func(r *controlplane.Request) bool {
 		if r.IsApply() {
 			applies++
-			// A busy API server asks for a retry, which is no verdict on the write.
-			return r.Response.Code >= http.StatusBadRequest && r.Response.Code != http.StatusTooManyRequests &&
+			// A busy API server asks for a retry, which is no verdict on the write. Nor is there
+			// one when Crossplane hangs up, as it does to restart a controller whose XRD has changed.
+			hungUp := r.Response.Code == http.StatusGatewayTimeout && strings.HasSuffix(r.Response.Message, "context canceled")
+			return r.Response.Code >= http.StatusBadRequest && r.Response.Code != http.StatusTooManyRequests && !hungUp &&
 				!r.CutOffBy(crashes) && !strings.Contains(r.Response.Message, interruption)
 		}
 		return r.User.Name == drainUser && r.Response.Code == http.StatusForbidden

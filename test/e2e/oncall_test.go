@@ -129,7 +129,6 @@ func testSteering(e *env) {
 	e.await("its Node to go", func() error { return equal(true, cluster.Get[*api.Node](e.objects, second.HostName()) == nil) })
 	e.await("the pool to forget it", func() error { return equal(true, p.status().conditions.IsTrue(v1beta1.ConditionSettled)) })
 	e.disturb(cloud.RemovedByHand, second)
-	e.kubectl("patch", "machineallocation", second.Name, "--type=merge", "--patch", `{"metadata":{"finalizers":null}}`)
 
 	var list struct{ Pools []inspect.Summary }
 	e.must(json.Unmarshal([]byte(e.types("", "machines list -o json")), &list))

@@ -37,9 +37,13 @@ func testEarlierXRD(e *env) {
 	const definition = "machinepools.machines.fn.crossplane.io"
 	const field = "/spec/versions/0/schema/openAPIV3Schema/properties/status/properties/observedGeneration"
 	awaitDeclared := func(want bool) {
-		e.await("the CRD", func() error {
-			path := strings.NewReplacer("/0/", "[0].", "/", ".").Replace(field)
-			return equal(want, e.kubectl("get", "crd/"+definition, "--output=jsonpath={"+path+"}") != "")
+		// The API server takes up a new schema a moment after it has stored the CRD.
+		e.await("the schema", func() error {
+			err := e.cp.Apply(poolManifest("probe", "replicas: 0")+"status: {observedGeneration: 1}", "--dry-run=server", "--validate=strict")
+			if err != nil && !strings.Contains(err.Error(), "status.observedGeneration") {
+				return err
+			}
+			return equal(want, err == nil)
 		})
 	}
 	e.kubectl("patch", "xrd/"+definition, "--type=json", "--patch", `[{"op":"remove","path":"`+field+`"}]`)

@@ -29,6 +29,15 @@ func TestCooldowns(t *testing.T) {
 		return stored.Cooldown{Class: "general", Offering: "cheap", Inputs: launchInputs, Evicted: seq, EvictedAt: ago(d), Until: ago(d)}
 	}
 	fleeting := edited(failure("cheap", "Evicted", 0, 2), func(c *stored.Cooldown) { c.Evicted, c.EvictedAt, c.Fleeting = 1, ago(0), ago(0) })
+	ofRequest := func(why string, d time.Duration, from int) stored.Cooldown {
+		return edited(failure("cheap", why, d, from), func(c *stored.Cooldown) { c.Requirements = stored.RequirementsOf(nil) })
+	}
+	excluding := func(instanceType string) func(*view.View) {
+		return func(v *view.View) {
+			v.Spec.Policy.Requirements = []unbounded.Requirement{{Key: unbounded.LabelInstanceType, Operator: "NotIn", Values: []string{instanceType}}}
+		}
+	}
+	retry := func(v *view.View) { v.Retry = "1" }
 	evicted, earlier := pooltest.Leaving(reason.Evicted), failure("cheap", soldOut, time.Hour, 0)
 	quota := atQuota(failure("cheap", unbounded.QuotaExceeded, time.Hour, 0), 1)
 	held := func(a *unbounded.Allocation, _ *kube.Node) { a.Status.Conditions[0].Reason = "BeginOutcomeUnknown" }
@@ -77,6 +86,18 @@ func TestCooldowns(t *testing.T) {
 			"A new revision ends the cool-downs, and what failed with the old one says nothing about it.",
 			poolOf(1, failed(soldOut)).with(cooling(earlier), func(v *view.View) { v.Classes[0].Status.ResolvedRevision = "r2" }), nil,
 		},
+		"Retry": {"The user has overruled it.", poolOf(1).with(cooling(earlier), retry), nil},
+		"RetryInView": {
+			"The failed machine must not start it again.", poolOf(1, failed(soldOut)).with(retry),
+			cooldowns{edited(failure("cheap", "", time.Minute, 1), func(c *stored.Cooldown) { c.Failures, c.Until = 0, ago(0) })},
+		},
+		"Excluded":     {"An offering that is ruled out speaks against no other.", poolOf(1).with(cooling(earlier), excluding("cheap")), nil},
+		"StillSoldOut": {"An edit of the requirements brings no stock.", poolOf(1).with(cooling(earlier), excluding("other")), cooldowns{earlier}},
+		"OtherRequest": {"A failure that may have been the request's is void.", poolOf(1).with(cooling(ofRequest("ReadyTimeout", 0, 0)), excluding("other")), nil},
+		"EarlierRelease": {
+			"It did not store the requirements, and an upgrade is no edit.",
+			poolOf(1).with(cooling(failure("cheap", "ReadyTimeout", 0, 0)), excluding("other")), cooldowns{failure("cheap", "ReadyTimeout", 0, 0)},
+		},
 		"ClassUnseen": {"A class that is out of view for a moment keeps them.", poolOf(1).with(cooling(earlier), func(v *view.View) { v.Classes = nil }), cooldowns{earlier}},
 		"Forgotten":   {"A day after its end, a cool-down is forgotten.", poolOf(1).with(cooling(failure("cheap", soldOut, 25*time.Hour, 0))), nil},
 		"Damaged":     {"So is one that no failure could have made.", poolOf(1).with(cooling(failure("cheap", soldOut, -24*time.Hour, 0))), nil},
@@ -84,15 +105,15 @@ func TestCooldowns(t *testing.T) {
 		"Repaired":    {"A host that worked and then broke says nothing about its offering.", poolOf(1, pooltest.Leaving(reason.Repair)), nil},
 		"NeverJoined": {
 			"A host that never became ready counts from when it was given up.",
-			poolOf(1, all(launching, aged(time.Hour))), cooldowns{failure("cheap", "ReadyTimeout", 0, 1)},
+			poolOf(1, all(launching, aged(time.Hour))), cooldowns{ofRequest("ReadyTimeout", 0, 1)},
 		},
 		"KeptForALook": {
 			"It counts just the same if it is kept.",
-			poolOf(1, all(joining, aged(time.Hour), pooltest.Flagged(v1beta1.AnnotationDoNotRepair))), cooldowns{failure("cheap", "ReadyTimeout", 0, 1)},
+			poolOf(1, all(joining, aged(time.Hour), pooltest.Flagged(v1beta1.AnnotationDoNotRepair))), cooldowns{ofRequest("ReadyTimeout", 0, 1)},
 		},
 		"Held": {
 			"A launch that ends in a hold cools its offering, or held hosts would pile up.",
-			poolOf(1, all(launching, held)), cooldowns{failure("cheap", "BeginOutcomeUnknown", time.Minute, 1)},
+			poolOf(1, all(launching, held)), cooldowns{ofRequest("BeginOutcomeUnknown", time.Minute, 1)},
 		},
 		"ZoneLost": {
 			"Machines that are given up with their zone are not bought there again.",

@@ -16,6 +16,8 @@ import (
 type Inspection struct {
 	Machines []Machine
 	Failures []Failure
+	// Stalls has an entry for each operation that has machines to go, by its id.
+	Stalls map[string]Stall
 	// Spec is nil if the request cannot be read.
 	Spec *view.Spec
 }
@@ -65,7 +67,7 @@ type Failure struct {
 
 // Inspect describes the machines that exist, as the decisions leave them.
 func Inspect(v *view.View, d *Decisions) Inspection {
-	r, out := reader{View: v, Decisions: d}, Inspection{Spec: v.Spec}
+	r, out := reader{View: v, Decisions: d}, Inspection{Spec: v.Spec, Stalls: map[string]Stall{}}
 	needs := map[string]reason.Need{}
 	for _, q := range d.Notes.Requests {
 		needs[q.Machine] = q.Need
@@ -73,6 +75,11 @@ func Inspect(v *view.View, d *Decisions) Inspection {
 	for _, m := range d.Fleet {
 		if !m.Unseen {
 			out.Machines = append(out.Machines, r.describe(m, needs[m.Name]))
+		}
+	}
+	for i := range d.Operated.Entries {
+		if e := &d.Operated.Entries[i]; e.Request != nil && len(r.pending(e)) > 0 {
+			_, out.Stalls[e.ID] = r.whyWaiting(e)
 		}
 	}
 	for _, c := range d.Memory.Cooldowns {
@@ -152,7 +159,7 @@ var meanings = map[string]string{
 	string(reason.NotRegistered):         "the host runs, and has no Node yet",
 	string(reason.NodeNotReady):          "the Node is not Ready",
 	string(reason.MinReady):              "the Node has not been ready for disruption.minReady yet",
-	machine.Draining.String():            "pods are being evicted",
+	machine.Draining.String():            "it leaves once its Node is drained",
 	machine.Releasing.String():           "the provider is deleting the host",
 	machine.Cleaning.String():            "the host is gone, and its Node and allocation follow",
 }

@@ -28,9 +28,8 @@ var objections = map[operate.Objection]string{
 }
 
 func (r reader) operationStatus(e *operate.Entry) v1beta1.OperationStatus {
-	pending := r.Fleet.Where(func(m *machine.Machine) bool { return e.Pending.Has(m.Seq) && !e.Holds(m) })
 	s := v1beta1.OperationStatus{
-		ID: text.Clip(e.ID, maxDetail), Completed: int32(e.Completed), Running: int32(r.Fleet.Count(e.Holds)), Pending: int32(len(pending)),
+		ID: text.Clip(e.ID, maxDetail), Completed: int32(e.Completed), Running: int32(r.Fleet.Count(e.Holds)), Pending: int32(len(r.pending(e))),
 	}
 	switch {
 	case e.Objection != operate.NoObjection:
@@ -40,7 +39,8 @@ func (r reader) operationStatus(e *operate.Entry) v1beta1.OperationStatus {
 	case s.Running > 0 || len(e.Recovering) > 0:
 		s.Phase = phaseRunning
 	case s.Pending > 0:
-		s.Phase, s.Message = phaseWaiting, r.whyWaiting(e, pending)
+		s.Phase = phaseWaiting
+		s.Message, _ = r.whyWaiting(e)
 	case e.Completed == 0 && len(e.Skipped) > 0:
 		s.Phase, s.Message = phaseComplete, "no machine matched the query"
 	default:
@@ -50,30 +50,43 @@ func (r reader) operationStatus(e *operate.Entry) v1beta1.OperationStatus {
 	return s
 }
 
-func (r reader) whyWaiting(e *operate.Entry, pending machine.Fleet) string {
-	cordoned := r.Fleet.Where(func(m *machine.Machine) bool { return m.Available() && m.Cordoned() })
+func (r reader) pending(e *operate.Entry) machine.Fleet {
+	return r.Fleet.Where(func(m *machine.Machine) bool { return e.Pending.Has(m.Seq) && !e.Holds(m) })
+}
+
+// A Stall is what would end the wait of an entry of operations.
+type Stall struct {
+	// Passing is set if time will.
+	Passing bool
+	// Gate is the reason of a shut gate. Protected is a machine, and Cordoned a Node, in the way.
+	Gate, Protected, Cordoned string
+}
+
+func (r reader) whyWaiting(e *operate.Entry) (message string, _ Stall) {
+	pending, cordoned := r.pending(e), r.Fleet.Where(func(m *machine.Machine) bool { return m.Available() && m.Cordoned() })
+	passing := Stall{Passing: true}
 	switch refusal := r.Grants.Waiting[e.ID]; {
 	case !r.Repairs.Gate.Open():
-		_, message := shut(r.Repairs.Gate)
-		return message
+		why, message := shut(r.Repairs.Gate)
+		return message, Stall{Gate: why}
 	case pending.Any(func(m *machine.Machine) bool { return m.Verdict.Refusal == reason.DrainsBusy }):
-		return "waiting for other drains to finish"
+		return "waiting for other drains to finish", passing
 	case !e.Recalled || refusal == reason.Unconfirmed || r.Operated.Returned:
-		return "about to start"
-	case refusal == reason.Protected:
-		return "annotated " + v1beta1.AnnotationDoNotDisrupt + ": " + list(pending.Names())
+		return "about to start", passing
+	case refusal == reason.Protected && len(pending) > 0:
+		return "annotated " + v1beta1.AnnotationDoNotDisrupt + ": " + list(pending.Names()), Stall{Protected: pending[0].Name}
 	case refusal == reason.Unavailable:
-		return "waiting for these to be ready: " + list(pending.Where(func(m *machine.Machine) bool { return !m.Protected() }).Names())
+		return "waiting for these to be ready: " + list(pending.Where(func(m *machine.Machine) bool { return !m.Protected() }).Names()), Stall{}
 	case refusal == reason.Shrinking:
-		return "waiting for a scale-down to finish"
+		return "waiting for a scale-down to finish", passing
 	case refusal == reason.TooManyRuns:
-		return "waiting for earlier MachineOperations to be cleared away"
+		return "waiting for earlier MachineOperations to be cleared away", passing
 	case len(cordoned) > 0:
-		return "cordoned Nodes count against maxConcurrent; raise that, or uncordon " + list(cordoned.Names())
+		return "cordoned Nodes count against maxConcurrent; raise that, or uncordon " + list(cordoned.Names()), Stall{Cordoned: cordoned[0].NodeName()}
 	case !r.Size.Met(r.Fleet, (*machine.Machine).Staying):
-		return "the pool is short of its size, and missing machines count against maxConcurrent; raise that, or lower the size"
+		return "the pool is short of its size, and missing machines count against maxConcurrent; raise that, or lower the size", Stall{}
 	}
-	return "taking a machine would leave more than maxConcurrent down"
+	return "taking a machine would leave more than maxConcurrent down", Stall{}
 }
 
 func (r reader) operationsComplete(entries []v1beta1.OperationStatus) Condition {

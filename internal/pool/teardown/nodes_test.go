@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/kube"
 	"github.com/function-machines/function-machines/internal/pool/pooltest"
 	"github.com/function-machines/function-machines/internal/pool/stored"
@@ -34,6 +35,12 @@ func TestNodes(t *testing.T) {
 		return func(a *unbounded.Allocation, _ *kube.Node) { a.Status.ProviderID = id }
 	}
 	readBack := remembering(stored.Memory{Next: 1, Discards: map[string]stored.Discard{stored.DiscardKey(&unbounded.Meta{Name: "ub-a"}): {}}})
+	abandoned := pooltest.All(held, pooltest.Flagged(v1beta1.AnnotationAbandon))
+	deleted := func(registered time.Duration) pooltest.Trait {
+		return func(a *unbounded.Allocation, n *kube.Node) {
+			a.Meta.DeletionTimestamp, n.Meta.CreationTimestamp = pooltest.Ago(time.Hour), pooltest.Ago(registered)
+		}
+	}
 	adopted := fate{Desired: true}
 	cases := map[string]struct {
 		reason string
@@ -43,6 +50,10 @@ func TestNodes(t *testing.T) {
 		"Running":         {"A running host's Node is not ours to compose.", one(pooltest.Silent), fate{}},
 		"ReferredTo":      {"To drop it would delete it.", one().With(referenced), adopted},
 		"HostGone":        {"Unbounded leaves the Node behind.", one(released), adopted},
+		"Held":            {"Its host may run, and hold pods.", one(held), fate{}},
+		"Abandoned":       {"Nothing else would ever delete it.", one(abandoned), adopted},
+		"AbandonedLate":   {"A finalizer may keep the allocation.", one(abandoned, deleted(2*time.Hour)), adopted},
+		"Rejoined":        {"A live host would only register again.", one(abandoned, deleted(time.Minute)), fate{}},
 		"Adopted":         {"The drop is written first.", one(released, controlledBy("pool")).With(referenced), fate{true, true}},
 		"Dropped":         {"Then Crossplane deletes it.", one(released, controlledBy("pool")).With(referenced).With(readBack), fate{Discarded: true}},
 		"Anothers":        {"Crossplane cannot adopt what another controls.", one(released, controlledBy("other")), fate{}},

@@ -77,13 +77,18 @@ func raiseLoopback() error {
 
 // resolveFunction stands in for cluster DNS. Only this namespace sees the mount.
 func resolveFunction() error {
+	entry := fmt.Sprintf("127.0.0.1 localhost %s.%s\n", FunctionName, Namespace)
+	if current, _ := os.ReadFile("/etc/hosts"); string(current) == entry {
+		// An outer run has mounted its own, over which nothing can be mounted.
+		return nil
+	}
 	hosts, err := os.CreateTemp("", "hosts")
 	if err != nil {
 		return err
 	}
 	defer os.Remove(hosts.Name())
 	defer hosts.Close()
-	if _, err := fmt.Fprintf(hosts, "127.0.0.1 localhost %s.%s\n", FunctionName, Namespace); err != nil {
+	if _, err := hosts.WriteString(entry); err != nil {
 		return err
 	}
 	if err := unix.Mount(hosts.Name(), "/etc/hosts", "", unix.MS_BIND, ""); err != nil {
