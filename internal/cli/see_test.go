@@ -304,6 +304,8 @@ func TestSeeingRefusals(t *testing.T) {
 		"GoneMachine":  {reason: "Its pool is named.", args: at(nil, "replace", "pool-cc4c19-2"), want: "machines status pool"},
 		"OtherNode":    {reason: "It exists, and is not ours.", args: at(nil, "replace", "system"), want: "not that of any pool's machine"},
 		"EmptyExport":  {reason: "A kubectl that failed prints nothing.", args: []string{"list", "-f", "-"}, want: "hold no object"},
+		"BadTime":      {reason: "Its age would be lost.", stdin: strings.Replace(onlyPool, `"creationTimestamp":"2030-01-07T`, `"creationTimestamp":"2030/01/07 `, 1), args: []string{"list", "-f", "-"}, want: "stdin:2: metadata.creationTimestamp"},
+		"BadKind":      {reason: "The pool would be passed over.", stdin: strings.Replace(onlyPool, `"MachinePool"`, `"machinepool"`, 1), args: []string{"list", "-f", "-"}, want: `did you mean "MachinePool"?`},
 		"HalfExport":   {reason: "The pool would look empty.", stdin: onlyPool, args: []string{"status", "pool", "-f", "-"}, want: "export the pool together with"},
 	}
 	for name, tc := range cases {

@@ -4,7 +4,6 @@ package kubeapi
 
 import (
 	"context"
-	"errors"
 	"path"
 	"strings"
 
@@ -70,19 +69,6 @@ type Source interface {
 
 // An Export is the documents of files, as a Source. Of two copies of an object, the later counts.
 type Export []manifest.Document
-
-// Check refuses what is plainly no export, which would pass for that of an empty cluster.
-func (e Export) Check() error {
-	if len(e) == 0 {
-		return errors.New("the files hold no object; if kubectl made them, it found none, or failed")
-	}
-	for _, d := range e {
-		if d.Kind() == "" || d.APIVersion() == "" {
-			return d.Errorf("this object needs an apiVersion and a kind; give what kubectl get prints with -o yaml or -o json")
-		}
-	}
-	return nil
-}
 
 // List takes any version of the resource's group.
 func (e Export) List(_ context.Context, r Resource, q Query) (found []manifest.Document, err error) {

@@ -88,7 +88,7 @@ func standStill(v *view.View, memory *stored.Recalled) Result {
 	progress, news := operate.Witness(v, memory)
 	if len(news) > 0 {
 		next := memory.Memory
-		next.Operations = progress
+		next.Operations, next.Discards = progress, teardown.OnSight(memory, news)
 		r.Status.Memory = memory.Write(next)
 	}
 	for _, o := range v.Operations {

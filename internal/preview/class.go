@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"google.golang.org/protobuf/types/known/structpb"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/function-machines/function-machines/internal/manifest"
 	"github.com/function-machines/function-machines/internal/sandbox/cloud"
@@ -82,6 +84,9 @@ func (l *loader) readShort(d manifest.Document) error {
 	}
 	if err := class.Validate(); err != nil {
 		return d.Errorf("%w", err)
+	}
+	if faults := validation.IsDNS1123Subdomain(class.Name); len(faults) > 0 {
+		return d.Errors(field.ErrorList{field.Invalid(field.NewPath("name"), class.Name, faults[0])})
 	}
 	troubled := func(o cloud.Offering) bool { return o.Stock != nil || o.Fail != "" || o.EvictAfter.Duration != 0 }
 	if class.Quota != nil || class.Fail != "" || class.Defect != "" || slices.ContainsFunc(class.Offerings, troubled) {

@@ -106,8 +106,12 @@ func Voluntary(v *view.View, memory *stored.Recalled, fleet machine.Fleet, want 
 	extra, dip := surplus(v.Catalog, a.fleet, want), mayDip(v, a.fleet, a.budget, supply)
 	a.askAll(rollout(v.Catalog, a.fleet, a.budget, dip.allowed && marked == 0))
 	a.askAll(extra)
-	a.askAll(operations(a.fleet, entries))
+	operating := a.askAll(operations(a.fleet, entries)) > 0
 	swaps, first := swapper{arbiter: a, supply: supply, inherited: g.Inherited != stored.Edited}.swaps()
+	if operating {
+		// To start beside it would take the operation past its maxConcurrent.
+		first = nil
+	}
 	a.askAll(first)
 
 	g.Waiting, g.Swaps, g.AtQuota = waiting(a, entries), swaps, dip.atQuota

@@ -2,6 +2,7 @@ package teardown
 
 import (
 	"cmp"
+	"maps"
 	"time"
 
 	"github.com/function-machines/function-machines/input/v1beta1"
@@ -55,6 +56,17 @@ func staysUntil(o *unbounded.Operation) stored.Stamp {
 		linger = rollbackLinger
 	}
 	return stored.StampOf(o.FinishedAt().Add(linger))
+}
+
+// OnSight returns memory's discards with those of operations that a pass which stands still
+// has found complete. A pass that read its memory without them would make them again.
+func OnSight(memory *stored.Recalled, complete []*unbounded.Operation) map[string]stored.Discard {
+	discards := map[string]stored.Discard{}
+	for _, o := range complete {
+		discards[stored.DiscardKey(&o.Meta)] = stored.Discard{After: staysUntil(o)}
+	}
+	maps.Copy(discards, memory.Discards)
+	return discards
 }
 
 // Guarded reports whether the guard would refuse to have the operation dropped, which
