@@ -16,7 +16,7 @@ type event func(*generator) object
 var changes = []event{
 	resize, resize, resize, newRevision, newRevision, editTemplate, editSelection, editPlacement, editDisruption, editRepair, editInput,
 	editOperations, editOperations, editOperations, annotate, annotate, labelNode, meddle, drainer, overrule,
-	spoilClass, spoilClass, spoilOfferings, spoilOfferings, reprice, replaceClass, credentials,
+	spoilClass, spoilClass, failLaunches, spoilOfferings, spoilOfferings, reprice, replaceClass, credentials,
 	breakHost, breakHost, breakHost, breakHosts, breakCluster,
 }
 
@@ -133,6 +133,11 @@ func overrule(g *generator) object {
 }
 
 func drainer(g *generator) object { return object{"drainer": g.chance(50)} }
+
+// failLaunches has so many faults to draw from that spoilClass alone would leave some out.
+func failLaunches(g *generator) object {
+	return object{"class": object{"name": g.anyClass(), "fail": pick(g.dice, cloud.LaunchFaults()...)}}
+}
 
 func spoilClass(g *generator) object {
 	return object{"class": with(object{"name": g.anyClass()}, g.one(object{
