@@ -123,9 +123,10 @@ func testGuardOwnXRD(e *env) {
 
 	e.followAdvice(p.ref())
 	p.awaitSettled(0)
-	// An empty pool goes with its XRD.
+	// An empty pool goes with its XRD. In the foreground, Kubernetes would also delete the
+	// role by which Crossplane lifts the pool's finalizer, and at times first.
 	e.await("the XRD to be deleted", func() error {
-		_, err := e.cp.Kubectl("delete", "xrd/"+xrd, "--cascade=foreground", "--timeout=10m")
+		_, err := e.cp.Kubectl("delete", "xrd/"+xrd, "--timeout=10m")
 		return err
 	})
 	p.awaitGone()

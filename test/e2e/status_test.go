@@ -48,6 +48,8 @@ func testEarlierXRD(e *env) {
 	}
 	e.kubectl("patch", "xrd/"+definition, "--type=json", "--patch", `[{"op":"remove","path":"`+field+`"}]`)
 	awaitDeclared(false)
+	// A watch from before goes on filling in the default, which an earlier XRD never had.
+	e.must(e.cp.Crossplane.Crash())
 	p := e.readyPool("earlier", 2)
 	e.expect("its observedGeneration", int64(0), p.status().ObservedGeneration)
 
