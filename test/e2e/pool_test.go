@@ -252,7 +252,7 @@ func (p *pool) awaitPasses(n int) {
 	p.Helper()
 	since := time.Now()
 	p.await(fmt.Sprint(n, " passes"), func() error {
-		p.kubectl("annotate", p.ref(), "--overwrite", "example.org/nudge="+time.Now().Format(time.RFC3339Nano))
+		p.nudge()
 		passes, err := p.cp.Requests(func(r *controlplane.Request) bool {
 			return r.IsApply() && r.Object.Name == p.name && r.Object.Subresource == "status" && r.Received.After(since)
 		})
@@ -261,6 +261,12 @@ func (p *pool) awaitPasses(n int) {
 		}
 		return err
 	})
+}
+
+// nudge changes the pool in a way that asks for nothing.
+func (p *pool) nudge() {
+	p.Helper()
+	p.kubectl("annotate", p.ref(), "--overwrite", "example.org/nudge="+time.Now().Format(time.RFC3339Nano))
 }
 
 // remove empties and deletes the pool as the manual says to.

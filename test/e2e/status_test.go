@@ -55,8 +55,12 @@ func testEarlierXRD(e *env) {
 
 	e.kubectl("patch", "xrd/"+definition, "--type=json", "--patch", `[{"op":"add","path":"`+field+`","value":{"type":"integer","default":0}}]`)
 	awaitDeclared(true)
-	p.awaitPasses(2)
-	e.await("its observedGeneration", func() error { return equal(p.object().GetGeneration(), p.status().ObservedGeneration) })
+	// For a second more, Crossplane's watch is served by the old schema, which prunes the field.
+	// What it cached then stands until the pool next changes, as it does by any edit.
+	e.await("its observedGeneration", func() error {
+		p.nudge()
+		return equal(p.object().GetGeneration(), p.status().ObservedGeneration)
+	})
 	p.expectUntouched(2)
 	p.remove()
 }
