@@ -2,7 +2,7 @@
 TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/function-machines
 override TOOLS := $(abspath $(TOOLS))
 export TOOLS
-export PATH := $(TOOLS)/bin:$(TOOLS)/lint/bin:$(TOOLS)/conda/bin:$(PATH)
+export PATH := $(TOOLS)/bin:$(TOOLS)/lint/bin:$(TOOLS)/conda/bin:$(TOOLS)/cbc/bin:$(PATH)
 # Without a shell of its own, the make that macOS ships ignores that PATH.
 SHELL := /usr/bin/env bash
 
@@ -19,7 +19,7 @@ endif
 need = @hack/tools.sh "$(TOOLS)"
 CONTROL_PLANE := kubernetes crossplane-cli crossplane-core kube-state-metrics
 
-.PHONY: help test cosi-client vet lint vulncheck generate check-generated check-install tools render xpkg cli alerts demo e2e transcripts digest soak bench scale
+.PHONY: help test cosi-client vet lint vulncheck generate check-generated check-install tools render xpkg cli alerts demo e2e transcripts digest soak optimum bench scale
 
 help: ## List the targets.
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -97,6 +97,11 @@ digest: ## Print one digest of every response in 2,000 random histories.
 
 soak: ## Explore 50,000 random histories in the sandbox.
 	go test -count 1 -timeout 0 -v ./internal/sandbox/explore -run '^TestExplore$$' -histories 50000
+
+optimum: ## Compare bills and time with CBC's, on the price list CATALOGUE. ARGS go to go test.
+	@test -f "$(CATALOGUE)" || { echo "Name a price list: make optimum CATALOGUE=prices.csv. internal/placement/README.md has its columns." >&2; exit 2; }
+	$(need) cbc
+	CATALOGUE=$(abspath $(CATALOGUE)) go test -count 1 -timeout 0 -v ./internal/placement -run '^TestOptimum$$' -bench Catalogue $(ARGS)
 
 bench: ## Compare time and memory with an empty function. ARGS go to hack/bench.
 	go run ./hack/bench $(ARGS)

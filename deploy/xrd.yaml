@@ -213,6 +213,13 @@ spec:
                     maxItems: 16
                     type: array
                 type: object
+              lifetime:
+                description: |-
+                  Lifetime empties the pool this long after it first carried the field. It
+                  stays empty until that is raised or removed. At least 1m. Absent: never.
+                maxLength: 32
+                pattern: ^(0|([0-9]+(\.[0-9]+)?(ms|s|m|h))+)$
+                type: string
               operations:
                 description: |-
                   Operations run once on each machine that exists when the entry first
@@ -280,10 +287,40 @@ spec:
               placement:
                 description: Placement says which offerings to prefer.
                 properties:
+                  allOrNothing:
+                    description: |-
+                      AllOrNothing gives back growth that is not all ready in time, and tries
+                      again later. Absent: the pool keeps what it can get.
+                    properties:
+                      within:
+                        description: Within is how long growth may take, from its
+                          first launch. At least 1m.
+                        maxLength: 32
+                        pattern: ^(0|([0-9]+(\.[0-9]+)?(ms|s|m|h))+)$
+                        type: string
+                    required:
+                    - within
+                    type: object
+                  colocate:
+                    description: |-
+                      Colocate has all machines share one value of each of these keys, which
+                      are as a spread's. The pool looks for values that have all of its size,
+                      and stays there while it holds machines that have worked.
+                    items:
+                      type: string
+                    maxItems: 4
+                    type: array
                   consolidation:
                     description: 'Consolidation replaces machines with cheaper ones.
                       Absent: off.'
                     properties:
+                      minAge:
+                        description: |-
+                          MinAge is how old a machine must be before it is traded for price.
+                          Default: 0s.
+                        maxLength: 32
+                        pattern: ^(0|([0-9]+(\.[0-9]+)?(ms|s|m|h))+)$
+                        type: string
                       minSavingsPercent:
                         description: MinSavingsPercent is how much cheaper a replacement
                           must be.
@@ -323,6 +360,14 @@ spec:
                           Fallback buys missing spot capacity on demand, and trades it back when
                           spot returns. It has no default, since either answer can be costly.
                         type: boolean
+                      maxPercentPerType:
+                        description: |-
+                          MaxPercentPerType is the most of the spot share, rounded down, that may be
+                          one instance type. One machine of a type is always allowed. Absent: any.
+                        format: int32
+                        maximum: 100
+                        minimum: 1
+                        type: integer
                       onDemandBase:
                         description: |-
                           OnDemandBase is the number of machines that are always on-demand.
@@ -333,7 +378,8 @@ spec:
                       percent:
                         description: |-
                           Percent of the machines above onDemandBase that are spot, rounded
-                          toward on-demand.
+                          toward on-demand. In a pool of capacity, it is the most of each resource
+                          asked for that the on-demand machines may leave to spot.
                         format: int32
                         maximum: 100
                         minimum: 0
@@ -352,7 +398,8 @@ spec:
                         maxSkew:
                           description: |-
                             MaxSkew is the largest allowed difference, in machines, between the
-                            fullest and the emptiest value. Default: 1.
+                            fullest and the emptiest value. In a pool of capacity, one machine is as
+                            much as its largest gives. Default: 1.
                           format: int32
                           minimum: 1
                           type: integer
@@ -601,6 +648,11 @@ spec:
                 enum:
                 - Protect
                 - ReleaseWithoutDrain
+                type: string
+              expiresAt:
+                description: |-
+                  ExpiresAt is when the lifetime ends or ended, in RFC 3339. An XRD of your
+                  own that has lifetime must declare it.
                 type: string
               hourlyCost:
                 description: HourlyCost is the price of every machine not yet confirmed

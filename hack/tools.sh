@@ -12,6 +12,7 @@ kubernetes=(kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd=3.4.16)
 lint=(golangci-lint=2.12.2 buf=1.66.0 actionlint=1.7.12)
 kube_state_metrics=v2.19.1
 govulncheck=v1.8.0
+cbc=coin-or-cbc=2.10.13
 
 mkdir -p "$1/bin" "$1/pins"
 tools=$(cd "$1" && pwd)
@@ -82,6 +83,7 @@ for group; do
   generators) once generators "$(cksum <generate/go.mod)" generators ;;
   lint) once lint "${lint[*]}" conda lint "${lint[@]}" ;;
   kubernetes) once kubernetes "${kubernetes[*]}" conda conda "${kubernetes[@]}" ;;
+  cbc) once cbc "$cbc" conda cbc "$cbc" ;;
   promtool) once promtool "$(cksum <promtool/go.mod)" promtool ;;
   kube-state-metrics) once kube-state-metrics "$kube_state_metrics" exporter ;;
   govulncheck) once govulncheck "$govulncheck" scanner ;;

@@ -37,9 +37,13 @@ spec:
   - name: references
     expression: >-
       dyn(params).?spec.?crossplane.?resourceRefs.orValue([]) + dyn(params).?spec.?resourceRefs.orValue([])
+  - name: expired
+    expression: >-
+      dyn(params).?status.?conditions.orValue([]).exists(c, c.type == 'CapacityAvailable' && c.reason == 'LifetimeEnded' &&
+      (has(dyn(params).metadata.namespace) || c.?observedGeneration.orValue(dyn(params).metadata.generation) == dyn(params).metadata.generation))
   validations:
   - expression: >-
-      variables.spec.?replicas.orValue(-1) == 0 &&
+      (variables.spec.?replicas.orValue(-1) == 0 || variables.expired) &&
       variables.status.?replicas.orValue(-1) == 0 &&
       variables.status.?terminatingReplicas.orValue(0) == 0 &&
       !variables.references.exists(r, r.kind == 'MachineAllocation') ||

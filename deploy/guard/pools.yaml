@@ -25,11 +25,17 @@ spec:
   - name: references
     expression: >-
       dyn(oldObject).?spec.?crossplane.?resourceRefs.orValue([]) + dyn(oldObject).?spec.?resourceRefs.orValue([])
+  # A lifetime that has ended asks for no machines, unless it has been edited since. A claim's
+  # conditions are copies, which count its composite's generations.
+  - name: expired
+    expression: >-
+      dyn(oldObject).?status.?conditions.orValue([]).exists(c, c.type == 'CapacityAvailable' && c.reason == 'LifetimeEnded' &&
+      (has(dyn(oldObject).metadata.namespace) || c.?observedGeneration.orValue(dyn(oldObject).metadata.generation) == dyn(oldObject).metadata.generation))
   # Each test covers a gap in the others: references are written before status
   # and can be lost, and neither exists before the first reconcile.
   - name: empty
     expression: >-
-      variables.spec.?replicas.orValue(-1) == 0 &&
+      (variables.spec.?replicas.orValue(-1) == 0 || variables.expired) &&
       variables.status.?replicas.orValue(-1) == 0 &&
       variables.status.?terminatingReplicas.orValue(0) == 0 &&
       !variables.references.exists(r, r.kind == 'MachineAllocation')

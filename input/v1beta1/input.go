@@ -45,9 +45,36 @@ type Input struct {
 	// +optional
 	Limits *Limits `json:"limits,omitempty"`
 
+	// Prices take the place of the offerings' own, for a discount or for a
+	// class that lists none. The first entry that matches counts. A change
+	// replaces no machine, unless its pool consolidates.
+	// +kubebuilder:validation:MaxItems=1024
+	// +optional
+	Prices []Price `json:"prices,omitempty"`
+
 	// DrainJob configures the Jobs that drain and uncordon Nodes.
 	// +optional
 	DrainJob *DrainJob `json:"drainJob,omitempty"`
+}
+
+// A Price is that of the offerings which match it. A field left out matches all.
+type Price struct {
+	// Class is the name of a MachineClass.
+	// +optional
+	Class string `json:"class,omitempty"`
+
+	// InstanceType is that of the offering.
+	// +optional
+	InstanceType string `json:"instanceType,omitempty"`
+
+	// CapacityType is OnDemand or Spot.
+	// +kubebuilder:validation:Enum=OnDemand;Spot
+	// +optional
+	CapacityType string `json:"capacityType,omitempty"`
+
+	// Price is for one machine and one hour.
+	// +required
+	Price *Money `json:"price,omitempty"`
 }
 
 // Limits bound a pool whatever its request says.

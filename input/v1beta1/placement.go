@@ -12,6 +12,18 @@ type Placement struct {
 	// +optional
 	Spread []Spread `json:"spread,omitempty"`
 
+	// Colocate has all machines share one value of each of these keys, which
+	// are as a spread's. The pool looks for values that have all of its size,
+	// and stays there while it holds machines that have worked.
+	// +kubebuilder:validation:MaxItems=4
+	// +optional
+	Colocate []string `json:"colocate,omitempty"`
+
+	// AllOrNothing gives back growth that is not all ready in time, and tries
+	// again later. Absent: the pool keeps what it can get.
+	// +optional
+	AllOrNothing *AllOrNothing `json:"allOrNothing,omitempty"`
+
 	// Spot buys a share of the pool as spot capacity. Absent: on-demand only,
 	// unless a requirement names unbounded-cloud.io/capacity-type.
 	// +optional
@@ -26,6 +38,13 @@ type Placement struct {
 	// Consolidation replaces machines with cheaper ones. Absent: off.
 	// +optional
 	Consolidation *Consolidation `json:"consolidation,omitempty"`
+}
+
+// AllOrNothing gives back growth that is not all ready in time.
+type AllOrNothing struct {
+	// Within is how long growth may take, from its first launch. At least 1m.
+	// +required
+	Within Duration `json:"within,omitempty"`
 }
 
 // A Strategy ranks offerings.
@@ -47,7 +66,8 @@ type Spread struct {
 	TopologyKey string `json:"topologyKey"`
 
 	// MaxSkew is the largest allowed difference, in machines, between the
-	// fullest and the emptiest value. Default: 1.
+	// fullest and the emptiest value. In a pool of capacity, one machine is as
+	// much as its largest gives. Default: 1.
 	// +kubebuilder:validation:Minimum=1
 	// +optional
 	MaxSkew *int32 `json:"maxSkew,omitempty"`
@@ -71,7 +91,8 @@ const (
 // Spot buys a share of a pool as spot capacity.
 type Spot struct {
 	// Percent of the machines above onDemandBase that are spot, rounded
-	// toward on-demand.
+	// toward on-demand. In a pool of capacity, it is the most of each resource
+	// asked for that the on-demand machines may leave to spot.
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=100
 	// +required
@@ -87,6 +108,13 @@ type Spot struct {
 	// spot returns. It has no default, since either answer can be costly.
 	// +required
 	Fallback *bool `json:"fallback,omitempty"`
+
+	// MaxPercentPerType is the most of the spot share, rounded down, that may be
+	// one instance type. One machine of a type is always allowed. Absent: any.
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=100
+	// +optional
+	MaxPercentPerType *int32 `json:"maxPercentPerType,omitempty"`
 }
 
 // Consolidation replaces machines with cheaper ones.
@@ -96,6 +124,11 @@ type Consolidation struct {
 	// +kubebuilder:validation:Maximum=99
 	// +required
 	MinSavingsPercent *int32 `json:"minSavingsPercent,omitempty"`
+
+	// MinAge is how old a machine must be before it is traded for price.
+	// Default: 0s.
+	// +optional
+	MinAge Duration `json:"minAge,omitempty"`
 }
 
 // Money is a decimal amount of one currency.

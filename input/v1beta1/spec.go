@@ -75,6 +75,11 @@ type Settings struct {
 	// +optional
 	Placement *Placement `json:"placement,omitempty"`
 
+	// Lifetime empties the pool this long after it first carried the field. It
+	// stays empty until that is raised or removed. At least 1m. Absent: never.
+	// +optional
+	Lifetime Duration `json:"lifetime,omitempty"`
+
 	// Disruption limits how and when working machines are taken away.
 	// +optional
 	Disruption *Disruption `json:"disruption,omitempty"`

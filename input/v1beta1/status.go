@@ -46,6 +46,11 @@ type MachinePoolStatus struct {
 	// +optional
 	NextWindow string `json:"nextWindow,omitempty"`
 
+	// ExpiresAt is when the lifetime ends or ended, in RFC 3339. An XRD of your
+	// own that has lifetime must declare it.
+	// +optional
+	ExpiresAt string `json:"expiresAt,omitempty"`
+
 	// DeletionPolicy is ReleaseWithoutDrain once every allocation carries that
 	// policy, so that the sweeper would find it. The deletion guard reads it.
 	// +optional

@@ -346,3 +346,14 @@ func TestStatusSaysWhatAnOperationWaitsFor(t *testing.T) {
 		}
 	}
 }
+
+func TestStatusSaysHowEachChoiceStands(t *testing.T) {
+	s := serveAPI(t, frozen(t, "shortage"))
+	s.edit("MachinePool", "pool", `spec: {lifetime: 2h, placement: {colocate: [topology.kubernetes.io/zone], allOrNothing: {within: 10m}}}`)
+	got := strings.Join(statusOf(t, s.machines("", "status", "pool", "-o", "json", "--now=2030-01-07T00:04:00Z")).Choices, "\n")
+	for _, want := range []string{"colocate: the pool has yet to choose", "allOrNothing: growth is given back unless", "lifetime: the pool empties at 2030-01-07T02:04:00Z"} {
+		if !strings.Contains(got, want) {
+			t.Errorf("want %q in:\n%s", want, got)
+		}
+	}
+}

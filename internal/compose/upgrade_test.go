@@ -35,6 +35,28 @@ var freezeAs = flag.String("freeze", "", "add a folder of this name to testdata/
 // frozenAt is the annotation of an export's composite that gives its time.
 const frozenAt = "example.org/frozen-at"
 
+// corrected has the reasons that differ from the first release's, which measured a spread
+// and a spot share in machines.
+var corrected = map[string]string{
+	"capacity-spot.yaml CapacityAvailable":   "TooMuchSpot",
+	"capacity-spread.yaml CapacityAvailable": "SpreadRelaxed",
+}
+
+// An edit lets an inherited pool make other swaps, but none for the new measure.
+func TestAnEditSwapsNothingForTheNewMeasure(t *testing.T) {
+	for _, name := range []string{"capacity-spot", "capacity-spread"} {
+		s := thaw(t, "testdata/upgrade/format-1-capacity/"+name+".yaml")
+		for _, surge := range []float64{1, 2, 3} {
+			s.composite = tree.With(s.composite, structpb.NewNumberValue(surge), "spec", "disruption", "maxSurge")
+			rsp := s.reconcile()
+			if got, want := len(desired(rsp, unbounded.KindAllocation)), len(s.list(unbounded.KindAllocation)); got != want {
+				t.Fatalf("%s: %d allocations are desired, want %d", name, got, want)
+			}
+			s.composite = tree.With(s.composite, tree.Get(rsp.GetDesired().GetComposite().GetResource(), "status", "memory"), "status", "memory")
+		}
+	}
+}
+
 func TestUpgrade(t *testing.T) {
 	if *freezeAs != "" {
 		freeze(t, filepath.Join("testdata", "upgrade", *freezeAs))
@@ -63,7 +85,11 @@ func TestUpgrade(t *testing.T) {
 			}
 			for _, c := range tree.Items(s.composite, "status", "conditions") {
 				if stored := c.GetStructValue(); !slices.Contains([]string{"Ready", "Synced"}, tree.Text(stored, "type")) {
-					wantCondition(t, rsp, tree.Text(stored, "type"), tree.Text(stored, "reason"))
+					reason, ok := corrected[filepath.Base(path)+" "+tree.Text(stored, "type")]
+					if !ok {
+						reason = tree.Text(stored, "reason")
+					}
+					wantCondition(t, rsp, tree.Text(stored, "type"), reason)
 				}
 			}
 		})

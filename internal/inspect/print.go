@@ -125,7 +125,7 @@ func (f Format) machines(s *Status) string {
 }
 
 func (f Format) progress(s *Status) string {
-	var lines []string
+	lines := slices.Clone(s.Choices)
 	if r := s.Rollout; r != nil {
 		lines = append(lines, fmt.Sprintf("Rollout: %d up to date, %d to replace (%s)", r.Updated, r.Outdated, r.Reason))
 	}

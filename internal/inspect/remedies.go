@@ -14,11 +14,13 @@ import (
 )
 
 // edit opens the object that holds the request.
-func (a adviser) edit() string {
+func (a adviser) edit() string { return a.onRequest("edit") }
+
+func (a adviser) onRequest(verb string) string {
 	if c := a.pool.Claim; c != nil {
-		return a.Kubectl("edit", cmp.Or(c.Resource.String(), "claim")+"/"+c.Name, "--namespace", c.Namespace)
+		return a.Kubectl(verb, cmp.Or(c.Resource.String(), "claim")+"/"+c.Name, "--namespace", c.Namespace)
 	}
-	return a.Kubectl("edit", a.object())
+	return a.Kubectl(verb, a.object())
 }
 
 func (a adviser) object() string {
@@ -53,7 +55,7 @@ func (a adviser) forPool(why string) (passing bool, _ []Remedy) {
 		return false, edit("correct the field")
 	case report.ReasonDrainMisconfigured:
 		return false, []Remedy{{"remove the flag", a.editComposition()}}
-	case report.ReasonLimitReached:
+	case placement.ReasonLimitReached:
 		return false, append(edit("ask for less"), Remedy{"raise limits.maxReplicas", a.editComposition()})
 	case report.ReasonMemoryPruned:
 		return false, []Remedy{{"declare the field", a.Kubectl("edit", "xrd", a.pool.Resource.String())}}
@@ -75,9 +77,13 @@ func (a adviser) forPool(why string) (passing bool, _ []Remedy) {
 	case placement.ReasonSpreadUnsatisfiable:
 		return false, append([]Remedy{explain}, edit("set whenUnsatisfiable to Relax")...)
 	case placement.ReasonSpotUnavailable:
-		return false, edit("set placement.spot.fallback to true")
-	case placement.ReasonSpotFallback, placement.ReasonSpreadRelaxed:
+		return false, edit("set placement.spot.fallback to true, or allow more types")
+	case placement.ReasonSpotFallback, placement.ReasonSpreadRelaxed, placement.ReasonTooMuchSpot:
 		return false, append([]Remedy{explain}, edit("select more classes, or raise a cap that is in the way")...)
+	case report.ReasonGrowthGivenBack:
+		return false, append([]Remedy{{"make the next attempt now", retry}}, edit("select more classes, ask for less, or raise placement.allOrNothing.within")...)
+	case report.ReasonLifetimeEnded:
+		return false, append(edit("raise or remove lifetime"), Remedy{"or, once it is empty, delete the pool", a.onRequest("delete")})
 	case report.ReasonAwaitingRoom:
 		return true, edit("raise disruption.maxSurge")
 	case report.ReasonPoolTooLarge:

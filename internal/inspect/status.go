@@ -23,11 +23,13 @@ type Status struct {
 	// Rollout is nil while every machine is up to date.
 	Rollout    *Rollout                  `json:"rollout,omitempty"`
 	Operations []v1beta1.OperationStatus `json:"operations,omitempty"`
-	Machines   []report.Machine          `json:"machines"`
-	Failures   []report.Failure          `json:"failedLaunches,omitempty"`
-	Waits      []Wait                    `json:"waits"`
-	Conditions unbounded.Conditions      `json:"conditions,omitempty"`
-	Notes      []string                  `json:"notes,omitempty"`
+	// Choices say how the pool stands with the optional parts of its request.
+	Choices    []string             `json:"choices,omitempty"`
+	Machines   []report.Machine     `json:"machines"`
+	Failures   []report.Failure     `json:"failedLaunches,omitempty"`
+	Waits      []Wait               `json:"waits"`
+	Conditions unbounded.Conditions `json:"conditions,omitempty"`
+	Notes      []string             `json:"notes,omitempty"`
 
 	// Spec is nil if the request cannot be read, or the platform's defaults are not known.
 	Spec *view.Spec `json:"-"`
@@ -112,7 +114,7 @@ func (x *Index) Machines(ctx context.Context, p *Pool, o Options) (*Status, erro
 	}
 	s := &Status{
 		Summary: p.Summary(), Operations: p.Reported.Operations, Machines: append([]report.Machine{}, seen.Machines...), Failures: seen.Failures,
-		Conditions: p.Conditions, Notes: slices.Clone(x.Notes), Spec: seen.Spec, Stalls: seen.Stalls, Objects: objects,
+		Choices: seen.Choices, Conditions: p.Conditions, Notes: slices.Clone(x.Notes), Spec: seen.Spec, Stalls: seen.Stalls, Objects: objects,
 	}
 	switch {
 	case p.Guessed():

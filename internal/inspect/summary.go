@@ -34,6 +34,7 @@ type Summary struct {
 	TerminatingReplicas int32               `json:"terminatingReplicas"`
 	HourlyCost          *v1beta1.HourlyCost `json:"hourlyCost,omitempty"`
 	Created             time.Time           `json:"created,omitzero"`
+	ExpiresAt           string              `json:"expiresAt,omitempty"`
 	// Problem is the worst thing that is wrong, if anything is.
 	Problem *Problem `json:"problem,omitempty"`
 }
@@ -59,7 +60,7 @@ func (p *Pool) Summary() Summary {
 	s := Summary{
 		Name: p.Meta.Name, Kind: p.Resource.Kind, ID: p.ID(), Tenant: p.Meta.Labels[v1beta1.LabelTenant], Size: p.size(), Created: p.Meta.CreationTimestamp.UTC(),
 		Replicas: r.Replicas, ReadyReplicas: r.ReadyReplicas, UpdatedReplicas: r.UpdatedReplicas, SpotReplicas: r.SpotReplicas,
-		TerminatingReplicas: r.TerminatingReplicas, HourlyCost: r.HourlyCost,
+		TerminatingReplicas: r.TerminatingReplicas, HourlyCost: r.HourlyCost, ExpiresAt: r.ExpiresAt,
 	}
 	if p.Claim != nil {
 		s.Claim = p.Claim.Namespace + "/" + p.Claim.Name
@@ -120,6 +121,6 @@ func (p *Pool) problems() (all []Problem) {
 	add(v1beta1.ConditionOperationsComplete, unbounded.False, report.ReasonOperationFailed, report.ReasonOperationRefused)
 	add(v1beta1.ConditionMachinesHealthy, unbounded.False)
 	add(v1beta1.ConditionMachinesUpToDate, unbounded.False, report.ReasonPaused, report.ReasonDoNotDisrupt)
-	add(v1beta1.ConditionCapacityAvailable, unbounded.True, placement.ReasonSpotFallback, placement.ReasonSpreadRelaxed)
+	add(v1beta1.ConditionCapacityAvailable, unbounded.True, placement.ReasonSpotFallback, placement.ReasonSpreadRelaxed, placement.ReasonTooMuchSpot, report.ReasonLifetimeEnded)
 	return all
 }

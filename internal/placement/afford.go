@@ -26,10 +26,15 @@ func (p *Problem) affordable(plan []*Offer) (now, later []*Offer) {
 	pool := p.Catalog.layout(all).tally(all)
 	have := takeCensus(p.Have)
 	staying := p.Catalog.layout(have).tally(have)
+	waits := slices.ContainsFunc(pool.axes, func(a axis) bool { return a.Wait })
 	for later = slices.Clone(plan); len(now) < max(p.Room, 1); {
 		best, bestCrowd := -1, 0
 		for i, o := range later {
-			if !left.affords(o) || staying.blockedOn(staying.place(o)) >= 0 {
+			// A plan for capacity keeps its waiting spreads in the order that it has.
+			if waits && !p.replicas() && i > 0 {
+				break
+			}
+			if !left.affords(o) || (p.replicas() && staying.blockedOn(staying.place(o)) >= 0) {
 				continue
 			}
 			if crowd := pool.crowd(pool.place(o)); best < 0 || crowd < bestCrowd {

@@ -167,6 +167,7 @@ func grow(p placement.Problem, batch int) ([]*placement.Offer, *placement.Shorta
 		if len(choice.Launch) == 0 {
 			return p.Have, choice.Shortage
 		}
+		p.Fresh += len(choice.Launch)
 		p.Have, p.Billed = append(p.Have, choice.Launch...), append(p.Billed, choice.Launch...)
 	}
 }

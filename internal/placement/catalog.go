@@ -29,6 +29,9 @@ type Catalog struct {
 	axes []axis
 	// currencies gives each its turn, and preferences each class's.
 	currencies, preferences map[string]int
+	// home is set by Within, and whole is then the catalog of all homes.
+	home  string
+	whole *Catalog
 }
 
 // A class is a selected class, with its offerings sorted by name.
@@ -74,7 +77,7 @@ type obstacle int
 const (
 	malformed obstacle = iota
 	misfit
-	// unlabelled offerings lack the key of a spread that waits.
+	// unlabelled offerings lack a colocated key, or that of a spread that waits.
 	unlabelled
 	classUnusable
 	expired
@@ -198,6 +201,7 @@ func (c *Catalog) list(cl *class, r *reader, now time.Time) {
 		*o = Offer{Key: Key{Class: cl.Meta.Name}, ClassUID: cl.Meta.UID, site: cl.Spec.SiteRef.Name, provider: cl.Spec.Provider, listing: l}
 		l.class, l.offering = cl, &cl.Status.Offerings[i]
 		l.fault = r.read(o, l.offering)
+		c.policy.price(o)
 		cl.offers[i] = o
 	}
 	slices.SortFunc(cl.offers, func(a, b *Offer) int { return cmp.Compare(a.Offering, b.Offering) })
@@ -248,8 +252,13 @@ func (c *Catalog) obstacle(o *Offer, now time.Time) obstacle {
 
 const available = "Available"
 
-// lacks returns the key of a waiting spread in which the offer has no domain.
+// lacks returns a colocated key, or that of a waiting spread, in which the offer has no domain.
 func (c *Catalog) lacks(o *Offer) string {
+	for _, key := range c.policy.Colocate {
+		if o.Domain(key) == "" {
+			return key
+		}
+	}
 	for _, s := range c.policy.Spread {
 		if s.Wait && o.Domain(s.Key) == "" {
 			return s.Key

@@ -14,6 +14,8 @@ type Verdict struct {
 	Offering string `json:"offering"`
 	// Price is for an hour, with its currency, or empty.
 	Price string `json:"price,omitempty"`
+	// Repriced is set if that is from the Input's prices.
+	Repriced bool `json:"repriced,omitempty"`
 	// Chosen counts the planned machines, and Running those the pool has.
 	Chosen  int `json:"chosen"`
 	Running int `json:"running"`
@@ -34,6 +36,9 @@ func plainly(text string) account { return account{text, text} }
 // Explain returns a verdict on every offering of every selected class: the
 // chosen first, then the other candidates, best first, then the rest.
 func Explain(p Problem, choice Choice) []Verdict {
+	if plan := choice.Plan(); p.settle() && len(plan) > 0 {
+		p.Catalog = p.Catalog.Within(p.Catalog.policy.HomeOf(plan[0]))
+	}
 	e := newExplainer(&p, choice)
 	near := e.nearMisses()
 	var out []Verdict
@@ -43,7 +48,7 @@ func Explain(p Problem, choice Choice) []Verdict {
 			Candidate: o.listing.obstacle == none, Reason: why.text, Group: why.group, Near: near[o],
 		}
 		if o.Price != nil {
-			v.Price = o.Price.String()
+			v.Price, v.Repriced = o.Price.String(), o.Repriced()
 		}
 		out = append(out, v)
 	}
@@ -51,7 +56,13 @@ func Explain(p Problem, choice Choice) []Verdict {
 		add(o, e.reason(o))
 	}
 	slices.SortStableFunc(out, func(a, b Verdict) int { return count(b.Chosen > 0) - count(a.Chosen > 0) })
-	for _, cl := range p.Catalog.classes {
+	whole := p.Catalog.Within("")
+	for _, o := range whole.Candidates {
+		if home := p.Catalog.home; home != "" && whole.policy.HomeOf(o) != home {
+			add(o, plainly("the pool is colocated in "+home))
+		}
+	}
+	for _, cl := range whole.classes {
 		if len(cl.offers) == 0 {
 			out = append(out, Verdict{Class: cl.Meta.Name, Reason: cmp.Or(cl.unusable.Message, "the class lists no offering"), Group: "a class that lists no offering"})
 		}
@@ -90,6 +101,7 @@ type explainer struct {
 	// pool and left are as they will be with the plan carried out.
 	pool  *tally
 	left  purse
+	bars  bars
 	short bool
 	// leaders has the best candidate in each place that may be launched.
 	leaders map[place]*Offer
@@ -112,9 +124,9 @@ func newExplainer(p *Problem, choice Choice) *explainer {
 		e.running[o.Key]++
 	}
 	allowed, _ := p.allowed()
-	e.dear = p.dearSpot(allowed)
+	e.dear, e.bars = p.dearSpot(allowed), p.after(planned).bars(allowed)
 	for _, o := range p.Catalog.Candidates {
-		if _, limit, limited := p.limit(o); e.dear[o] == nil && (!limited || e.chosen[o.Key] > 0 || (limit.Max > 0 && !limit.Last)) && e.leaders[e.pool.place(o)] == nil {
+		if _, limit, limited := p.limit(o); e.dear[o] == nil && (e.chosen[o.Key] > 0 || e.bars.types.room(o) > 0) && (!limited || e.chosen[o.Key] > 0 || (limit.Max > 0 && !limit.Last)) && e.leaders[e.pool.place(o)] == nil {
 			e.leaders[e.pool.place(o)] = o
 			e.best = cmp.Or(e.best, o)
 		}
@@ -140,8 +152,11 @@ func (e *explainer) reason(o *Offer) account {
 		return account{"waits for untried offerings after a failure", "waits for untried offerings after " + limit.Reason}
 	case e.dear[o] != nil:
 		return account{"spot that costs more than on demand", "spot that costs more than " + e.dear[o].String() + " does on demand"}
+	case e.bars.types.room(o) <= 0:
+		const why = " has all the spot that spot.maxPercentPerType allows"
+		return account{"its instance type" + why, o.instanceType + why}
 	case e.short:
-		if why := e.barred(o, at); why != "" {
+		if why := e.barred(o); why != "" {
 			return plainly(why)
 		}
 	}
@@ -168,7 +183,11 @@ func (e *explainer) won(o *Offer) string {
 	case !e.replicas():
 		return "part of the cheapest mix that covers the capacity"
 	case e.leaders[e.pool.place(o)] != o:
-		if _, _, probing := e.limit(e.leaders[e.pool.place(o)]); !probing && e.left.capped {
+		leader := e.leaders[e.pool.place(o)]
+		if e.bars.types.room(leader) <= 0 {
+			return "the next best spot, since " + leader.instanceType + " has all that spot.maxPercentPerType allows"
+		}
+		if _, _, probing := e.limit(leader); !probing && e.left.capped {
 			return "cheaper than the preferred offerings, which maxHourlyCost cannot pay for throughout"
 		}
 		superlative = "next best"
@@ -198,11 +217,11 @@ func typeName(spot bool) string {
 }
 
 // barred says which rule keeps a pool that is short from buying the offer.
-func (e *explainer) barred(o *Offer, at place) string {
-	if axis := e.pool.blockedOn(at); axis >= 0 {
+func (e *explainer) barred(o *Offer) string {
+	if axis := e.bars.blockedOn(o); axis >= 0 {
 		return e.crowded(o, axis)
 	}
-	if rule := e.pool.spot; rule != nil && (o.Spot || !rule.Fallback) && e.pool.gapAfter(1, o.Spot) > e.pool.gap() {
+	if !e.bars.typeFits(o) {
 		return "the pool has its share of " + typeName(o.Spot) + " machines"
 	}
 	if !e.left.affords(o) {

@@ -129,8 +129,8 @@ func TestEveryOfferingGetsAReason(t *testing.T) {
 				t.Errorf("seed %d: %+v", seed, v)
 			}
 		}
-		if len(verdicts) != offerings || chosen != len(choice.Launch) {
-			t.Errorf("seed %d: %d verdicts on %d offerings choose %d of %d machines", seed, len(verdicts), offerings, chosen, len(choice.Launch))
+		if len(verdicts) != offerings || chosen != len(choice.Plan()) {
+			t.Errorf("seed %d: %d verdicts on %d offerings choose %d of %d machines", seed, len(verdicts), offerings, chosen, len(choice.Plan()))
 		}
 	}
 }

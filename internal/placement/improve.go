@@ -3,7 +3,6 @@ package placement
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/shopspring/decimal"
@@ -24,8 +23,9 @@ const (
 
 // Trades say which swaps are looked for.
 type Trades struct {
-	// Movable has an entry for each of Problem.Have.
-	Movable []bool
+	// Movable has an entry for each of Problem.Have. So may Young, for the machines that are
+	// not traded for price, and Earlier, for those that Problem.Earlier counts.
+	Movable, Young, Earlier []bool
 	// Returns adds swaps back to a preferred class, and off spot that has become
 	// dearer than on demand.
 	Returns bool
@@ -41,40 +41,146 @@ const dearSpotPercent = 10
 // limits, and within caps with both machines running. Any first few of them are
 // sound without the rest.
 //
-// A swap lowers the lean; or else the gap to the spot share; or else, with
-// consolidation, the class's rank or the price. It never raises an earlier one of
-// the three, and the first two depend on neither prices nor stock, so no swap
-// invites another that undoes it. Spot that on demand undercuts is no part of the
-// share.
+// A swap mends the spread; or else the spot share; or else, with consolidation, the
+// class's rank or the price. It never harms an earlier one of the three, and the first two
+// depend on neither prices nor stock, so no swap invites another that undoes it. Spot
+// that on demand undercuts is no part of the share.
 func Improve(p Problem, trades Trades) []Swap {
-	c, have := p.Catalog, takeCensus(p.Have)
-	pool := c.layout(have).tally(have)
-	mayBeDear := trades.Returns && c.policy.fallsBack() && pool.spots > 0
-	if p.Room <= 0 || len(p.Target) == 0 || (pool.lean() == 0 && pool.gap() == 0 && c.policy.MinSavingsPercent == 0 && !mayBeDear) {
+	if p.Room <= 0 || len(p.Target) == 0 || p.settle() {
 		return nil
 	}
+	t := p.trader(trades)
+	if t.content() {
+		return nil
+	}
+	stock := shelf{names: t.names, purse: p.purse()}
+	stock.options, stock.quotas = p.allowed()
+	if !trades.ReleaseFirst {
+		stock.options = stock.purse.filter(stock.options)
+	}
+	enough := p.Target.of(t.names)
+	if stock.options = measure(stock.options, t.names); p.replicas() {
+		stock.options = t.pool.shortlist(p.withoutDearSpot(stock.options), enough, true, t.types)
+	} else {
+		stock.options = p.withoutDearSpot(t.pool.narrow(stock.options, enough, t.types))
+	}
+	return t.swaps(stock, p.Have, p.Room)
+}
 
-	s := &search{have: pool, names: slices.Sorted(maps.Keys(p.Target)), purse: p.purse()}
-	t := &trader{catalog: c, target: p.Target, onDemand: Resources{}, Trades: trades}
-	enough := make([]int64, len(s.names))
-	for r, name := range s.names {
+// polish makes, on a plan for capacity, the swaps and releases that the pool would make as
+// soon as it had bought that plan.
+func (p *Problem) polish(plan []*Offer, options []option) []*Offer {
+	const rounds, swapsInRound = 8, 16
+	if slices.Min(p.after(plan).spare) < 0 {
+		return plan
+	}
+	options = slices.DeleteFunc(slices.Clone(options), func(o option) bool { return o.limited() || o.last })
+	for i := range options {
+		// The trader keeps each type's limit by itself.
+		options[i].quotas = nil
+	}
+	options = p.withoutDearSpot(options)
+	for range rounds {
+		members := make([]Member, len(p.Have), len(p.Have)+len(plan))
+		for i, o := range p.Have {
+			members[i] = Member{Offer: o, Fixed: true}
+		}
+		for _, o := range plan {
+			members = append(members, Member{Offer: o})
+		}
+		for _, i := range Shed(p.Catalog, p.Target, members) {
+			plan[i-len(p.Have)] = nil
+		}
+		plan = slices.DeleteFunc(plan, func(o *Offer) bool { return o == nil })
+
+		after := p.after(plan)
+		movable := slices.Concat(make([]bool, len(p.Have)), slices.Repeat([]bool{true}, len(plan)))
+		t := after.trader(Trades{Movable: movable, Returns: true, ReleaseFirst: true})
+		if t.content() {
+			break
+		}
+		swaps := t.swaps(shelf{options: t.pool.placed(options), names: t.names, purse: after.finalPurse()}, after.Have, swapsInRound)
+		if len(swaps) == 0 {
+			break
+		}
+		for _, s := range swaps {
+			plan[s.Index-len(p.Have)] = s.With
+		}
+	}
+	return plan
+}
+
+// A trader looks for swaps, as if those before had been made.
+type trader struct {
+	cart
+	Trades
+	catalog *Catalog
+	target  Resources
+	names   []string
+	// pool counts the machines. scales is nil for a pool of replicas.
+	pool   *tally
+	scales *balance
+	types  *variety
+	// onDemand is how much of the target spot could take over.
+	onDemand Resources
+	piles    []*pile
+	// spare is what the pool has beyond its target.
+	spare []int64
+	// steps is the work that is left.
+	steps int
+}
+
+// tradeSteps bounds the domains that one trader weighs, at some tens of milliseconds.
+const tradeSteps = 2_000_000
+
+// A trade gives up one of a pile for an option.
+type trade struct {
+	from *pile
+	to   int
+	// change is what it does to the faults. saving is its share of the old price, or
+	// more than any such share for a class that is preferred.
+	change faults
+	saving float64
+	// extra is what it adds to the bill of a pool of capacity.
+	extra float64
+}
+
+func (p *Problem) trader(trades Trades) *trader {
+	c, have := p.Catalog, takeCensus(p.Have)
+	t := &trader{
+		catalog: c, target: p.Target, names: p.Target.names(), onDemand: Resources{}, Trades: trades,
+		pool: c.layout(have).tally(have), types: c.policy.variety(p.Target, have), steps: tradeSteps,
+	}
+	if !p.replicas() {
+		t.scales = t.pool.balance(p.Target, have)
+	}
+	for _, name := range t.names {
 		t.spare = append(t.spare, have.sum(name)-p.Target[name])
-		enough[r], t.onDemand[name] = p.Target[name], p.Target[name]
+		t.onDemand[name] = p.Target[name]
 		for _, k := range have {
 			t.onDemand[name] -= int64(count(k.offer.Spot)*k.count) * k.offer.Allocatable[name]
 		}
 	}
-	s.lack = make([]int64, len(s.names))
-	s.options, s.quotas = p.options()
-	if !trades.ReleaseFirst {
-		s.options = s.purse.filter(s.options)
-	}
-	s.options, _ = pool.shortlist(measure(s.options, s.names), enough, true)
-	t.basket = s.basket()
-	t.gather(p.Have)
+	return t
+}
 
-	var swaps []Swap
-	for len(swaps) < p.Room {
+// content reports whether no swap could be worth making, whatever is on sale.
+func (t *trader) content() bool {
+	policy := t.catalog.policy
+	switch {
+	case policy.MinSavingsPercent > 0, t.Returns && policy.fallsBack() && t.pool.spots > 0, t.types != nil && t.types.excess > 0:
+		return false
+	case t.scales == nil:
+		return t.pool.lean() == 0 && t.pool.gap() == 0
+	}
+	return (policy.Spot == nil || t.scales.onDemands <= t.scales.base) && !t.scales.faults(t.scales.ends().largest).anyWorse()
+}
+
+func (t *trader) swaps(stock shelf, have []*Offer, room int) (swaps []Swap) {
+	stock.lack = make([]int64, len(t.names))
+	t.cart = stock.cart()
+	t.gather(have)
+	for len(swaps) < room {
 		best, ok := t.bestTrade()
 		if !ok {
 			break
@@ -84,38 +190,20 @@ func Improve(p Problem, trades Trades) []Swap {
 	return swaps
 }
 
-// A trader looks for swaps, as if those before had been made.
-type trader struct {
-	*basket
-	Trades
-	catalog *Catalog
-	target  Resources
-	// onDemand is how much of the target spot could take over.
-	onDemand Resources
-	piles    []*pile
-	// spare is what the pool has beyond its target.
-	spare []int64
-}
-
-// A trade gives up one of a pile for an option.
-type trade struct {
-	from *pile
-	to   int
-	// lean and gap are the changes that it makes, and saving its share of the
-	// old price, or more than any such share for a class that is preferred.
-	lean, gap int
-	saving    float64
-}
-
 func (t *trader) gather(have []*Offer) {
-	piles := map[*Offer]*pile{}
+	type kind struct {
+		offer          *Offer
+		young, earlier bool
+	}
+	piles := map[kind]*pile{}
 	for i, o := range have {
 		if !t.Movable[i] {
 			continue
 		}
-		p := piles[o]
+		k := kind{o, t.Young != nil && t.Young[i], t.Earlier != nil && t.Earlier[i]}
+		p := piles[k]
 		if p == nil {
-			p = &pile{option: option{Offer: o, at: t.pool.place(o)}}
+			p = &pile{option: option{Offer: o, at: t.pool.place(o), gives: o.Allocatable.of(t.names)}, young: k.young, earlier: k.earlier}
 			p.preference, p.currency = t.catalog.preference(o.Class), -1
 			if o.Price != nil {
 				p.price = o.Price.float()
@@ -123,10 +211,7 @@ func (t *trader) gather(have []*Offer) {
 					p.currency = turn
 				}
 			}
-			for _, name := range t.names {
-				p.gives = append(p.gives, o.Allocatable[name])
-			}
-			piles[o] = p
+			piles[k] = p
 			// A scale-down would take the replacement of a spare machine.
 			if !within(p.gives, t.spare) {
 				t.piles = append(t.piles, p)
@@ -134,6 +219,10 @@ func (t *trader) gather(have []*Offer) {
 		}
 		p.members = append(p.members, i)
 		p.supply++
+	}
+	if t.scales != nil {
+		// Should the steps run out, the fullest domains have had their turn.
+		slices.SortStableFunc(t.piles, func(a, b *pile) int { return cmp.Compare(t.scales.crowd(b.at), t.scales.crowd(a.at)) })
 	}
 }
 
@@ -147,14 +236,10 @@ func (c *Catalog) preference(class string) int {
 }
 
 func (t *trader) bestTrade() (best trade, found bool) {
-	lean, gap := t.pool.lean(), t.pool.gap()
+	counts, amounts := t.byCount(), t.byCapacity()
 	for _, from := range t.piles {
 		if from.supply == 0 {
 			continue
-		}
-		var leans [maxSpreads]int
-		for a := range t.pool.axes {
-			leans[a] = t.pool.scales[a].lean
 		}
 		t.pool.remove(from.at)
 		purse := t.purse
@@ -162,19 +247,13 @@ func (t *trader) bestTrade() (best trade, found bool) {
 			t.purse = purse.less(from.Price.Amount.Neg())
 		}
 		for i := range t.options {
-			to := &t.options[i]
-			tr := trade{from: from, to: i, saving: t.saving(from, to)}
-			if (tr.saving == 0 && lean == 0 && gap == 0) || !t.allows(from, i, &leans, gap) {
+			if !t.covers(from, i) {
 				continue
 			}
-			tr.lean, tr.gap = t.pool.lean()+t.pool.leanAdding(to.at)-lean, t.pool.gapAfter(1, to.at.spot)-gap
-			switch {
-			case t.leavesDearSpot(from, to):
-				tr.gap = min(tr.gap, 0)
-			case tr.lean == 0 && t.dearer(from.Offer, to.Offer, t.onDemand):
-				continue
-			}
-			if change := cmp.Or(tr.lean, tr.gap); (change < 0 || (change == 0 && tr.saving > 0)) && (!found || t.compare(tr, best) < 0) {
+			tr := trade{from: from, to: i, saving: t.saving(from, &t.options[i])}
+			// What an earlier release bought goes only if that would have let it go, too.
+			ok := (amounts != nil && !from.earlier) || counts(&tr)
+			if ok && (amounts == nil || amounts(&tr)) && (!found || t.compare(tr, best) < 0) {
 				best, found = tr, true
 			}
 		}
@@ -184,6 +263,17 @@ func (t *trader) bestTrade() (best trade, found bool) {
 	return best, found
 }
 
+// covers reports whether an option can be had, and leaves the pool its size.
+func (t *trader) covers(from *pile, i int) bool {
+	to := &t.options[i]
+	for r, amount := range from.gives {
+		if amount-to.gives[r] > max(t.spare[r], 0) {
+			return false
+		}
+	}
+	return t.canTake(i) && t.types.trading(from.Offer, to.Offer) <= 0
+}
+
 // saving is zero unless the option is worth a swap for its class or its price.
 func (t *trader) saving(from *pile, to *option) float64 {
 	policy := t.catalog.policy
@@ -191,6 +281,7 @@ func (t *trader) saving(from *pile, to *option) float64 {
 	case policy.Prioritized && to.preference > from.preference:
 	case policy.Prioritized && to.preference < from.preference && consolidates && t.Returns:
 		return float64(1 + from.preference - to.preference)
+	case from.young:
 	case (consolidates && cheaper(from, to, policy.MinSavingsPercent)) || t.leavesDearSpot(from, to):
 		return 1 - to.price/from.price
 	}
@@ -203,10 +294,17 @@ func (t *trader) dearer(onDemand, spot *Offer, cover Resources) bool {
 	return t.catalog.policy.fallsBack() && spot.Spot && !onDemand.Spot && undercuts(onDemand, spot, cover)
 }
 
+// byList reports whether the provider's prices must bear a swap out too. Without
+// consolidation, the platform's are no reason to replace a machine.
+func (t *trader) byList(from *pile, to *option) bool {
+	return t.catalog.policy.MinSavingsPercent == 0 && (from.Repriced() || to.Repriced())
+}
+
 func (t *trader) leavesDearSpot(from *pile, to *option) bool {
 	policy := t.catalog.policy
-	return t.Returns && from.Spot && !to.Spot && from.at.domains == to.at.domains && (!policy.Prioritized || to.preference <= from.preference) &&
-		cheaper(from, to, min(cmp.Or(policy.MinSavingsPercent, dearSpotPercent), dearSpotPercent)) && t.dearer(to.Offer, from.Offer, t.target)
+	return t.Returns && !from.young && from.Spot && !to.Spot && from.at.domains == to.at.domains && (!policy.Prioritized || to.preference <= from.preference) &&
+		cheaper(from, to, min(cmp.Or(policy.MinSavingsPercent, dearSpotPercent), dearSpotPercent)) && t.dearer(to.Offer, from.Offer, t.target) &&
+		(!t.byList(from, to) || (t.dearer(to.listed(), from.listed(), t.target) && to.listed().CostsWithin(100-dearSpotPercent, from.listed())))
 }
 
 // cheaper reports whether an option costs less by at least the percentage.
@@ -222,35 +320,19 @@ func cheaper(from *pile, to *option, percent int) bool {
 	return !to.Price.Amount.Shift(2).GreaterThan(from.Price.Amount.Mul(decimal.NewFromInt(kept)))
 }
 
-// allows reports whether a trade keeps the rules. The pool is without the old
-// machine; leans and gap are from before that.
-func (t *trader) allows(from *pile, i int, leans *[maxSpreads]int, gap int) bool {
-	to := &t.options[i]
-	for r, amount := range from.gives {
-		if amount-to.gives[r] > max(t.spare[r], 0) {
-			return false
-		}
-	}
-	for a := range t.pool.axes {
-		s, d := &t.pool.scales[a], to.at.domains[a]
-		if t.pool.axes[a].Wait && d != from.at.domains[a] && (s.full(d) || s.lean+s.adding(d) > leans[a]) {
-			return false
-		}
-	}
-	if t.pool.gapAfter(1, to.at.spot) > gap && (to.at.spot || !t.pool.spot.Fallback) {
-		return false
-	}
-	return t.canTake(i)
-}
-
 // compare puts the better trade first: the one that mends most, then the one
 // that saves most, then the best offer for the dearest machine.
 func (t *trader) compare(a, b trade) int {
-	if order := cmp.Or(a.lean-b.lean, a.gap-b.gap); order != 0 {
+	if order := a.change.compare(b.change); order != 0 {
 		return order
 	}
-	if a.lean == 0 && a.gap == 0 && a.saving != b.saving {
+	if a.change == (faults{}) && a.saving != b.saving {
 		return cmp.Compare(b.saving, a.saving)
+	}
+	if t.scales != nil {
+		if order := cmp.Or(t.options[a.to].tier-t.options[b.to].tier, cmp.Compare(a.extra, b.extra)); order != 0 {
+			return order
+		}
 	}
 	return cmp.Or(a.to-b.to, b.from.currency-a.from.currency, cmp.Compare(b.from.price, a.from.price),
 		b.from.members[b.from.supply-1]-a.from.members[a.from.supply-1])
@@ -258,27 +340,16 @@ func (t *trader) compare(a, b trade) int {
 
 func (t *trader) make(tr trade) Swap {
 	from, to := tr.from, &t.options[tr.to]
-	before := t.pool.clone()
-	from.supply--
-	t.pool.remove(from.at)
-	t.take(tr.to)
-	for r, amount := range from.gives {
-		// A larger machine may yet fail to launch, so no other swap counts on it.
-		t.spare[r] -= max(amount-to.gives[r], 0)
-	}
-
-	swap := Swap{Index: from.members[from.supply], With: to.Offer, Cause: CauseRebalance}
+	swap := Swap{Index: from.members[from.supply-1], With: to.Offer, Cause: CauseRebalance}
 	switch {
-	case tr.lean < 0:
-		for a, axis := range t.pool.axes {
-			if t.pool.scales[a].lean < before.scales[a].lean {
-				swap.Message = fmt.Sprintf("a machine in %s %s evens out the spread", axis.Key, to.Domain(axis.Key))
-				break
-			}
-		}
-	case tr.gap < 0 && to.Spot:
+	case min(tr.change[leaning], tr.change[waiting], tr.change[lopsided]) < 0:
+		key := t.pool.axes[t.evened(from, to)].Key
+		swap.Message = fmt.Sprintf("a machine in %s %s evens out the spread", key, to.Domain(key))
+	case tr.change[concentrated] < 0:
+		swap.Message = fmt.Sprintf("more of the spot is %s than spot.maxPercentPerType allows", from.instanceType)
+	case tr.change[offShare] < 0 && to.Spot:
 		swap.Message = "a spot machine brings the pool nearer its spot share"
-	case tr.gap < 0:
+	case tr.change[offShare] < 0 || tr.change[exposed] < 0:
 		swap.Message = "an on-demand machine brings the pool nearer its spot share"
 	case tr.saving > 1:
 		swap.Cause, swap.Message = CauseConsolidation, fmt.Sprintf("class %s is preferred to class %s", to.Class, from.Class)
@@ -286,5 +357,37 @@ func (t *trader) make(tr trade) Swap {
 		swap.Cause = CauseConsolidation
 		swap.Message = fmt.Sprintf("%s costs %s an hour, against %s", to.Key, to.Price, from.Price)
 	}
+
+	from.supply--
+	t.take(tr.to)
+	t.pool.remove(from.at)
+	t.pool.add(to.at)
+	t.types.add(from.Offer, -1)
+	t.types.add(to.Offer, 1)
+	if t.scales != nil {
+		t.scales.add(from.at, from.gives, -1)
+		t.scales.add(to.at, to.gives, 1)
+	}
+	for r, amount := range from.gives {
+		// A larger machine may yet fail to launch, so no other swap counts on it.
+		t.spare[r] -= max(amount-to.gives[r], 0)
+	}
+	if t.scales != nil && !within(to.gives, from.gives) && to.at.spot && !from.at.spot {
+		// It may make others of the pile spare, which a scale-down takes for nothing.
+		t.steps = 0
+	}
 	return swap
+}
+
+// evened returns the axis whose spread a trade mends.
+func (t *trader) evened(from *pile, to *option) (axis int) {
+	for a := range slices.Backward(t.pool.axes) {
+		after := t.pool.clone()
+		after.remove(from.at)
+		after.add(to.at)
+		if from.at.domains[a] != to.at.domains[a] && (t.scales != nil || after.scales[a].lean < t.pool.scales[a].lean) {
+			axis = a
+		}
+	}
+	return axis
 }

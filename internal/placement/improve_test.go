@@ -230,7 +230,7 @@ func TestNewPoolsStayAsBought(t *testing.T) {
 		p := newPuzzle(r, r.IntN(3), r.IntN(2) == 0)
 		problem := p.problem()
 		have, shortage := grow(problem, 10)
-		if shortage != nil || len(placement.Compromises(placement.Problem{Catalog: problem.Catalog, Have: have})) > 0 {
+		if shortage != nil || len(placement.Compromises(placement.Problem{Catalog: problem.Catalog, Target: problem.Target, Have: have})) > 0 {
 			continue
 		}
 		problem.Have, problem.Billed, problem.Room = have, have, 10

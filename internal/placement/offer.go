@@ -40,7 +40,9 @@ type Offer struct {
 	Price *Money
 	Spot  bool
 
-	site, provider string
+	site, provider, instanceType string
+	// listPrice is the provider's own price, which the policy may have overridden.
+	listPrice *Money
 	// rounded is set when Allocatable lost a fraction of a unit.
 	rounded bool
 	// listing is nil for an offer that no Catalog made.
@@ -114,7 +116,7 @@ func newReader() *reader {
 // read fills in as much of the offer as it can, and returns the first fault.
 func (r *reader) read(offer *Offer, o *unbounded.Offering) error {
 	var bad firstFault
-	offer.Offering = o.Name
+	offer.Offering, offer.instanceType = o.Name, o.InstanceType
 	offer.Spot = o.CapacityType == unbounded.Spot
 	if !offer.Spot && o.CapacityType != unbounded.OnDemand {
 		bad.note("capacityType", fmt.Errorf("%s must be %s or %s", quote(o.CapacityType), unbounded.OnDemand, unbounded.Spot))
@@ -145,6 +147,7 @@ func (r *reader) read(offer *Offer, o *unbounded.Offering) error {
 			bad.note("price", err)
 		}
 	}
+	offer.listPrice = offer.Price
 	return bad.err
 }
 

@@ -53,10 +53,10 @@ func TestAgainstExhaustiveSearch(t *testing.T) {
 			for i := range f.cases {
 				r := rand.New(rand.NewPCG(*puzzleSeed, uint64(number)<<32|uint64(i)))
 				p := newPuzzle(r, f.fewest+r.IntN(f.most-f.fewest+1), f.capacity)
-				least, solvable := p.cheapest(p.meetsPolicy)
+				least, solvable := p.cheapest(p.ideal)
 				fits := solvable
 				if !fits {
-					_, fits = p.cheapest(p.fits)
+					_, fits = p.cheapest(p.surelyFits)
 				}
 
 				worst := 0
@@ -68,7 +68,7 @@ func TestAgainstExhaustiveSearch(t *testing.T) {
 					if fault := judge(p, counts, shortage, fits, solvable && !p.undercutsShare(counts, got, least)); fault != "" {
 						t.Errorf("case %d, first batch %d: %s\nbought %v, shortage %v\n%+v, spot %+v", i, batch, fault, counts, shortage, *p, p.spot)
 					} else if solvable && float64(got.cost) > float64(least)*(1+f.worst) {
-						t.Errorf("case %d, first batch %d: costs %d, and the least is %d\nbought %v\n%+v", i, batch, got.cost, least, counts, *p)
+						t.Errorf("case %d, first batch %d: costs %d, and the least is %d\nbought %v\n%+v, spot %+v", i, batch, got.cost, least, counts, *p, p.spot)
 					}
 				}
 				if solvable {

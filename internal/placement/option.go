@@ -14,9 +14,10 @@ type option struct {
 	// gives is the offer's amount of each resource that the search names.
 	gives []int64
 
-	// supply is the most that may be taken. quota indexes a further limit that
-	// it shares with the rest of its class, or is -1.
-	supply, quota int
+	// supply is the most that may be taken. quotas index further limits, which it
+	// shares with the rest of its class or of its instance type.
+	supply int
+	quotas []int
 	// last is set for an offer that failed during this shortfall.
 	last bool
 
@@ -27,31 +28,28 @@ const unlimited = math.MaxInt32
 
 func (o *option) limited() bool { return o.supply != unlimited }
 
-// options returns the candidates that are worth buying, best first, and the quotas
-// that they share.
-func (p *Problem) options() (options []option, quotas []int) {
-	options, quotas = p.allowed()
-	if dear := p.dearSpot(options); len(dear) > 0 {
-		options = slices.DeleteFunc(options, func(o option) bool { return dear[o.Offer] != nil })
-	}
-	return options, quotas
+// withoutDearSpot leaves the options that are worth buying.
+func (p *Problem) withoutDearSpot(options []option) []option {
+	dear := p.dearSpot(options)
+	return slices.DeleteFunc(options, func(o option) bool { return dear[o.Offer] != nil })
 }
 
-// allowed returns the candidates that the limits leave.
+// allowed returns the candidates that the limits leave, best first, and the quotas that
+// they share.
 func (p *Problem) allowed() (options []option, quotas []int) {
 	quotaOf := map[string]int{}
 	options = make([]option, 0, len(p.Catalog.Candidates))
 	for _, offer := range p.Catalog.Candidates {
-		o := option{Offer: offer, supply: unlimited, quota: -1, standing: offer.listing.standing}
+		o := option{Offer: offer, supply: unlimited, standing: offer.listing.standing}
 		if limit, ok := p.Limits[offer.Key]; ok {
 			o.supply, o.last = limit.Max, limit.Last
 		}
 		if limit, ok := p.Limits[Key{Class: offer.Class}]; ok {
 			o.supply, o.last = min(o.supply, limit.Max), o.last || limit.Last
-			if o.quota, ok = quotaOf[offer.Class]; !ok {
-				o.quota, quotaOf[offer.Class] = len(quotas), len(quotas)
-				quotas = append(quotas, limit.Max)
+			if _, ok := quotaOf[offer.Class]; !ok {
+				quotaOf[offer.Class], quotas = len(quotas), append(quotas, limit.Max)
 			}
+			o.quotas = []int{quotaOf[offer.Class]}
 		}
 		if o.supply > 0 {
 			options = append(options, o)
@@ -120,14 +118,13 @@ func measure(options []option, names []string) []option {
 // replicas is left with about one for each zone and capacity type.
 //
 // Amounts past enough make no difference. With thrift, an option also stays if
-// it is cheaper than those that are preferred to it.
-func (l *layout) shortlist(options []option, enough []int64, thrift bool) (kept, dropped []option) {
+// it is cheaper than those that are preferred to it. Where each type of spot has a
+// limit, it takes as many types as could reach theirs to stand in for another.
+func (l *layout) shortlist(options []option, enough []int64, thrift bool, types *variety) (kept []option) {
 	standIns := map[place][]int{}
-	dropped = options[:0]
 	for _, o := range options {
 		o.at = l.place(o.Offer)
-		replaces := func(i int) bool {
-			better := &kept[i]
+		replaces := func(better *option) bool {
 			for r, amount := range o.gives {
 				if better.gives[r] < min(amount, enough[r]) {
 					return false
@@ -139,8 +136,17 @@ func (l *layout) shortlist(options []option, enough []int64, thrift bool) (kept,
 			}
 			return !thrift || (better.currency == o.currency && better.price <= o.price)
 		}
-		if slices.ContainsFunc(standIns[o.at], replaces) {
-			dropped = append(dropped, o)
+		needed := types.depth(o.Offer)
+		for _, i := range slices.Backward(standIns[o.at]) {
+			if !replaces(&kept[i]) {
+				continue
+			}
+			if needed--; needed == 0 || kept[i].instanceType == o.instanceType {
+				needed = 0
+				break
+			}
+		}
+		if needed == 0 {
 			continue
 		}
 		if !o.limited() && !o.last {
@@ -148,5 +154,34 @@ func (l *layout) shortlist(options []option, enough []int64, thrift bool) (kept,
 		}
 		kept = append(kept, o)
 	}
-	return kept, dropped
+	return kept
+}
+
+// fewOptions is how many a pool of capacity weighs in full.
+const fewOptions = 64
+
+// narrow is shortlist for a pool of capacity. There a larger machine is not always a
+// stand-in, since it may upset the spread; but a long list has small ones enough.
+func (l *layout) narrow(options []option, enough []int64, types *variety) []option {
+	if len(options) > fewOptions {
+		return l.shortlist(options, enough, true, types)
+	}
+	return l.placed(options)
+}
+
+func (l *layout) placed(options []option) []option {
+	for i := range options {
+		options[i].at = l.place(options[i].Offer)
+	}
+	return options
+}
+
+// within reports whether no amount is more than its counterpart in limits.
+func within(amounts, limits []int64) bool {
+	for r, amount := range amounts {
+		if amount > limits[r] {
+			return false
+		}
+	}
+	return true
 }

@@ -116,8 +116,8 @@ func precedes(a, b *Offer) bool {
 	switch {
 	case a.listing.fault != nil || b.listing.fault != nil:
 		return b.listing.fault == nil
-	case a.Price == nil || b.Price == nil:
-		return a.Price != nil
+	case a.listPrice == nil || b.listPrice == nil:
+		return a.listPrice != nil
 	}
-	return a.Price.Amount.LessThan(b.Price.Amount)
+	return a.listPrice.Amount.LessThan(b.listPrice.Amount)
 }

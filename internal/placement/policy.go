@@ -36,6 +36,10 @@ type Policy struct {
 	Caps []Money
 	// MinSavingsPercent is zero when consolidation is off.
 	MinSavingsPercent int
+	// Colocate has the keys of which all machines share one value.
+	Colocate []string `json:",omitempty"`
+	// Prices are the platform's. To change one is no edit of the request.
+	Prices []Price `json:"-"`
 }
 
 // A Selector picks the classes that meet all of its parts.
@@ -57,10 +61,15 @@ type Spread struct {
 type Spot struct {
 	Percent, OnDemandBase int
 	Fallback              bool
+	// PercentPerType is the most of the share that one instance type may be, or zero.
+	PercentPerType int `json:",omitempty"`
 }
 
 // share returns how many of n machines should be spot.
 func (s *Spot) share(n int) int { return max(n-s.OnDemandBase, 0) * s.Percent / 100 }
+
+// amount returns how much of a resource that is asked for may be spot.
+func (s *Spot) amount(of int64) int64 { return of * int64(s.Percent) / 100 }
 
 // Matches reports whether the selector picks the class.
 func (s Selector) Matches(c *unbounded.Class) bool {

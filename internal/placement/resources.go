@@ -2,6 +2,8 @@ package placement
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -35,6 +37,23 @@ func (r Resources) Covers(want Resources) bool {
 		}
 	}
 	return true
+}
+
+func (r Resources) names() []string { return slices.Sorted(maps.Keys(r)) }
+
+// counts reports whether a target is a number of machines, and not capacity.
+func (r Resources) counts() bool {
+	_, ok := r[Machines]
+	return ok
+}
+
+// of returns the amounts of the named resources.
+func (r Resources) of(names []string) []int64 {
+	amounts := make([]int64, len(names))
+	for i, name := range names {
+		amounts[i] = r[name]
+	}
+	return amounts
 }
 
 // Amount converts a quantity of the named resource, rounding up. The result is

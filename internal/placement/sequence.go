@@ -19,12 +19,10 @@ func (s *search) sequence() []int {
 	var outlook outlook
 	for pool := s.have.clone(); len(open) > 0; {
 		outlook.update(pool)
-		// A pool of capacity has no final count to earn the share by.
-		early := count(s.size == 0 && pool.spot != nil && pool.spots >= pool.spot.share(pool.size+1))
 		best, bestKey := -1, worstKey
 		for slot := range open {
 			e, kind := outlook.at(&open[slot].at), count(open[slot].at.spot)
-			if bestKey.lower(int(e.waiting), early*kind, int(e.lean), outlook.gaps[kind], int(e.crowd)) {
+			if bestKey.lower(int(e.waiting), int(e.lean), outlook.gaps[kind], int(e.crowd), 0) {
 				best = slot
 			}
 		}
@@ -33,19 +31,6 @@ func (s *search) sequence() []int {
 		pool.add(l.at)
 		if l.left--; l.left == 0 {
 			open = slices.Delete(open, best, best+1)
-		}
-	}
-	return s.endOnNeeded(order)
-}
-
-// endOnNeeded sees to it that only the last launch covers the target, since a
-// pool stops launching then. A plan for capacity may hold machines that only the
-// spread or the spot share calls for.
-func (s *search) endOnNeeded(order []int) []int {
-	spare := s.spare(s.best)
-	for slot, i := range slices.Backward(order) {
-		if !within(s.options[i].gives, spare) {
-			return append(slices.Delete(order, slot, slot+1), i)
 		}
 	}
 	return order

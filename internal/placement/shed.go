@@ -2,7 +2,6 @@ package placement
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 )
 
@@ -13,6 +12,9 @@ type Member struct {
 	Tier int
 	// Fixed members count for balance, and are never picked.
 	Fixed bool
+	// Inherited ones were kept by a release that measured the spread and the spot share of
+	// capacity in machines. They stay for as long as it would have kept them.
+	Inherited bool
 }
 
 // Shed returns the indexes of the members to give up, such that the rest still
@@ -23,8 +25,7 @@ type Member struct {
 // A pool of capacity keeps a machine that it could do without, if only its
 // spread or spot share needs it and not every machine is to spare.
 func Shed(c *Catalog, target Resources, ms []Member) []int {
-	names := slices.Sorted(maps.Keys(target))
-	have := censusOf(ms)
+	names, have := target.names(), censusOf(ms)
 	spare := make([]int64, len(names))
 	for r, name := range names {
 		spare[r] = have.sum(name) - target[name]
@@ -41,8 +42,8 @@ func Shed(c *Catalog, target Resources, ms []Member) []int {
 		return nil
 	}
 
-	s := c.newShedder(have, ms, names)
-	if _, replicas := target[Machines]; replicas && len(target) == 1 {
+	s := c.newShedder(have, ms, target)
+	if target.counts() {
 		return s.shedReplicas(int(spare[0]))
 	}
 	var out []int
@@ -57,8 +58,8 @@ func Shed(c *Catalog, target Resources, ms []Member) []int {
 }
 
 // Order returns every index that is not Fixed, in the order of giving up.
-func Order(c *Catalog, ms []Member) []int {
-	return c.newShedder(censusOf(ms), ms, nil).takeMany(len(ms))
+func Order(c *Catalog, target Resources, ms []Member) []int {
+	return c.newShedder(censusOf(ms), ms, target).takeMany(len(ms))
 }
 
 func censusOf(ms []Member) census {
@@ -71,20 +72,28 @@ func censusOf(ms []Member) census {
 
 // A shedder picks members one at a time.
 type shedder struct {
-	pool  *tally
-	piles []*pile
+	// scales is nil for a pool of replicas.
+	pool   *tally
+	scales *balance
+	types  *variety
+	piles  []*pile
 }
 
 // A pile holds members that are alike in all that matters.
 type pile struct {
 	option
 	level int
+	// young is as in Trades. earlier is as there, or else a Member's Inherited.
+	young, earlier bool
 	// members is ascending, and the first supply of them are left.
 	members []int
 }
 
-func (c *Catalog) newShedder(have census, ms []Member, names []string) *shedder {
-	s := &shedder{pool: c.layout(have).tally(have)}
+func (c *Catalog) newShedder(have census, ms []Member, target Resources) *shedder {
+	s, names := &shedder{pool: c.layout(have).tally(have), types: c.policy.variety(target, have)}, target.names()
+	if !target.counts() {
+		s.scales = s.pool.balance(target, have)
+	}
 	piles := map[Member]*pile{}
 	for i, m := range ms {
 		if m.Fixed {
@@ -92,14 +101,11 @@ func (c *Catalog) newShedder(have census, ms []Member, names []string) *shedder 
 		}
 		p := piles[m]
 		if p == nil {
-			p = &pile{level: m.Tier, option: option{Offer: m.Offer, at: s.pool.place(m.Offer), quota: -1}}
+			p = &pile{level: m.Tier, earlier: m.Inherited, option: option{Offer: m.Offer, at: s.pool.place(m.Offer), gives: m.Offer.Allocatable.of(names)}}
 			p.currency, p.price = c.appraise(m.Offer, have)
 			if p.tier = p.currency; c.policy.Prioritized {
 				// A running machine's currency may be any that the pool has ever bought in.
 				p.tier += c.preference(m.Offer.Class) * (len(c.currencies) + len(have) + 1)
-			}
-			for _, name := range names {
-				p.gives = append(p.gives, m.Offer.Allocatable[name])
 			}
 			piles[m], s.piles = p, append(s.piles, p)
 		}
@@ -133,12 +139,15 @@ func (c *Catalog) appraise(o *Offer, have census) (currency int, price float64) 
 // take gives up the next member whose resources are within spare, and returns
 // it and its pile; or a nil pile.
 func (s *shedder) take(spare []int64) (member int, from *pile) {
-	var bestKey [4]int
+	var bestKey [5]int
 	for _, p := range s.piles {
 		if p.supply == 0 || (spare != nil && !within(p.gives, spare)) {
 			continue
 		}
-		key := [4]int{p.level, s.pool.leanRemoving(p.at), s.pool.gapAfter(-1, p.at.spot), -p.tier}
+		key := [...]int{p.level, s.pool.leanRemoving(p.at), s.pool.gapAfter(-1, p.at.spot), count(s.types.room(p.Offer) >= 0), -p.tier}
+		if s.scales != nil {
+			key[1], key[2] = s.losing(p), 0
+		}
 		if from != nil {
 			order := slices.Compare(key[:], bestKey[:])
 			if order == 0 {
@@ -153,6 +162,10 @@ func (s *shedder) take(spare []int64) (member int, from *pile) {
 	if from != nil {
 		from.supply--
 		s.pool.remove(from.at)
+		s.types.add(from.Offer, -1)
+		if s.scales != nil {
+			s.scales.add(from.at, from.gives, -1)
+		}
 	}
 	return member, from
 }
@@ -178,7 +191,7 @@ func (s *shedder) oversized(spare []int64) bool {
 		case p.supply == 0:
 		case !within(p.gives, spare):
 			all = false
-		case s.harmless(p.at):
+		case s.losing(p) <= 0:
 			return true
 		default:
 			some = true
@@ -187,13 +200,17 @@ func (s *shedder) oversized(spare []int64) bool {
 	return some && all
 }
 
-func (s *shedder) harmless(at place) bool {
+// losing is the balance's.
+func (s *shedder) losing(p *pile) int {
 	for i := range s.pool.axes {
-		if s.pool.scales[i].thin(at.domains[i]) {
-			return false
+		if p.earlier && s.pool.scales[i].thin(p.at.domains[i]) {
+			return 1
 		}
 	}
-	return s.pool.gapAfter(-1, at.spot) <= s.pool.gap()
+	if p.earlier && s.pool.gapAfter(-1, p.at.spot) > s.pool.gap() {
+		return 1
+	}
+	return s.scales.losing(p.at, p.gives)
 }
 
 // shedReplicas gives up n members. Picking one at a time can end in a corner,
@@ -212,7 +229,7 @@ func (s *shedder) shedReplicas(n int) []int {
 		return out
 	}
 
-	keep := &search{have: s.pool.clone(), names: []string{Machines}, size: s.pool.size, lenient: true, seekSpot: true}
+	keep := &search{have: s.pool.clone(), size: s.pool.size, lenient: true}
 	var piles []*pile
 	var kept []int
 	for _, p := range s.piles {
@@ -232,7 +249,9 @@ func (s *shedder) shedReplicas(n int) []int {
 	}
 	keep.lack = []int64{int64(keep.most)}
 	keep.run(kept)
-	if slices.Equal(keep.best.counts, kept) {
+	// That search does not know of each type's limit, so to save money alone is no reason to follow it.
+	balanced := keep.best.after.lean() == s.pool.lean() && keep.best.after.gap() == s.pool.gap()
+	if slices.Equal(keep.best.counts, kept) || (s.types != nil && balanced) {
 		return out
 	}
 
@@ -244,6 +263,6 @@ func (s *shedder) shedReplicas(n int) []int {
 		p.members = p.members[p.supply:]
 		p.supply = len(p.members)
 	}
-	s.pool = before
+	s.pool, s.types = before, nil
 	return s.takeMany(n)
 }

@@ -129,7 +129,7 @@ func TestOrderTakesZonesInTurn(t *testing.T) {
 	p := situation{policy: placement.Policy{Spread: relax(1)}, classes: threeZones(), have: "a a b b c c"}.problem()
 	ms := members(p.Have)
 	ms[0].Fixed = true
-	if diff := cmp.Diff([]int{5, 3, 1, 4, 2}, placement.Order(p.Catalog, ms)); diff != "" {
+	if diff := cmp.Diff([]int{5, 3, 1, 4, 2}, placement.Order(p.Catalog, replicas(6), ms)); diff != "" {
 		t.Errorf("-want, +got:\n%s", diff)
 	}
 }

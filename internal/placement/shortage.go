@@ -27,11 +27,13 @@ const (
 	ReasonNoUsablePrice        = "NoUsablePrice"
 	ReasonSpreadUnsatisfiable  = "SpreadUnsatisfiable"
 	ReasonSpotUnavailable      = "SpotUnavailable"
+	ReasonLimitReached         = "LimitReached"
 )
 
 // How a pool that has its size departs from its policy.
 const (
 	ReasonSpotFallback    = "SpotFallback"
+	ReasonTooMuchSpot     = "TooMuchSpot"
 	ReasonSpreadRelaxed   = "SpreadRelaxed"
 	ReasonUnpricedSkipped = "UnpricedSkipped"
 )
@@ -41,7 +43,8 @@ func Reasons() []string {
 	return []string{
 		ReasonNoClass, ReasonClassNotReady, ReasonCredentialMissing, ReasonCredentialAmbiguous, ReasonNothingFits,
 		ReasonOfferingsExpired, ReasonOfferingsUnavailable, ReasonCoolingDown, ReasonCostCapReached, ReasonNoUsablePrice,
-		ReasonSpreadUnsatisfiable, ReasonSpotUnavailable, ReasonSpotFallback, ReasonSpreadRelaxed, ReasonUnpricedSkipped,
+		ReasonSpreadUnsatisfiable, ReasonSpotUnavailable, ReasonLimitReached,
+		ReasonSpotFallback, ReasonTooMuchSpot, ReasonSpreadRelaxed, ReasonUnpricedSkipped,
 	}
 }
 
@@ -104,6 +107,9 @@ func (p *Problem) blame(at obstacle, offers []*Offer, what string) Shortage {
 		return shortage(ReasonNothingFits, "no %s fits the template; the nearest is %s (%s): ask for less, or add a class",
 			what, o.Key, strings.Join(c.policy.misfits(o), "; "))
 	case unlabelled:
+		if key := c.lacks(offers[0]); slices.Contains(c.policy.Colocate, key) {
+			return shortage(ReasonNothingFits, "no offering that fits has the label %s: correct placement.colocate", key)
+		}
 		return shortage(ReasonSpreadUnsatisfiable, "no offering that fits has the label %s: correct the spread's topologyKey, or let it Relax", c.lacks(offers[0]))
 	case classUnusable:
 		return unusable(classesOf(offers))
@@ -188,6 +194,9 @@ func (c *Catalog) describeObstacle(o *Offer) string {
 	case misfit:
 		return strings.Join(c.policy.misfits(o), "; ")
 	case unlabelled:
+		if key := c.lacks(o); slices.Contains(c.policy.Colocate, key) {
+			return "it has no label " + key + " to colocate by"
+		}
 		return "it has no label " + c.lacks(o) + " to spread over"
 	case classUnusable:
 		return l.class.unusable.Message

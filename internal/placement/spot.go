@@ -77,46 +77,30 @@ func givesAll(a, b *Offer, target Resources) bool {
 	return true
 }
 
-// undercut replaces each spot machine of a plan for which on-demand ones that cost
-// less would do, given the rest of the plan: it may be needed only in part, or the
-// spread may have room elsewhere.
+// undercut replaces each spot machine of a plan for which an on-demand one that costs
+// less would do, given the rest of the plan: the spread may have room elsewhere.
 func (s *search) undercut(order []int, policy *Policy) []int {
 	if !policy.fallsBack() {
 		return order
 	}
-	pool, lack := s.have.clone(), slices.Clone(s.lack)
-	count := func(o *option, n int) {
-		for r, amount := range o.gives {
-			lack[r] -= int64(n) * amount
-		}
-		if pool.addMany(o.at, n); n < 0 {
-			pool.remove(o.at)
-		}
-	}
-	for _, i := range order {
-		count(&s.options[i], 1)
-	}
-	needed := map[int]bool{}
-	for at := len(order) - 1; at >= 0; at-- {
-		spot, lean := &s.options[order[at]], pool.lean()
-		if !spot.Spot || spot.Price == nil || needed[order[at]] {
+	pool, needed := s.best.after.clone(), map[int]bool{}
+	for at, i := range slices.Backward(order) {
+		spot, lean := &s.options[i], pool.lean()
+		if !spot.Spot || spot.Price == nil || needed[i] {
 			continue
 		}
-		count(spot, -1)
-		if i, n := s.standIns(pool, spot, lack, lean, s.most-len(order)+1); n > 0 {
-			count(&s.options[i], n)
-			order = slices.Replace(order, at, at+1, slices.Repeat([]int{i}, n)...)
-		} else {
-			count(spot, 1)
-			needed[order[at]] = true
-		}
+		pool.remove(spot.at)
+		order[at] = s.standIn(pool, i, lean)
+		pool.add(s.options[order[at]].at)
+		needed[i] = order[at] == i
 	}
 	return order
 }
 
-// standIns returns the on-demand option, and how many of it, that makes up for a spot
-// machine at the least cost, if that is less than the spot machine's.
-func (s *search) standIns(pool *tally, spot *option, lack []int64, lean, most int) (best, n int) {
+// standIn returns the cheapest on-demand option that would do for a spot one and costs
+// less, or else that one.
+func (s *search) standIn(pool *tally, best, lean int) int {
+	spot := &s.options[best]
 	least := float64(spot.price * (1 - sameScore))
 	waits := slices.ContainsFunc(pool.axes, func(a axis) bool { return a.Wait })
 	for i := range s.options {
@@ -124,23 +108,9 @@ func (s *search) standIns(pool *tally, spot *option, lack []int64, lean, most in
 		if o.Spot || o.limited() || o.last || o.Price == nil || o.currency != spot.currency || o.tier > spot.tier || o.price >= least {
 			continue
 		}
-		copies := int64(1)
-		for r, has := range o.gives {
-			switch want := min(lack[r], spot.gives[r]); {
-			case has > 0:
-				copies = max(copies, (want+has-1)/has)
-			case want > 0:
-				copies = unlimited
-			}
-		}
-		cost := float64(o.price * float64(copies))
-		if cost >= least || copies > int64(most) || (waits && (copies > 1 || o.at.domains != spot.at.domains)) {
-			continue
-		}
-		with := pool.clone()
-		if with.addMany(o.at, int(copies)); with.lean() <= lean {
-			best, n, least = i, int(copies), cost
+		if (!waits || o.at.domains == spot.at.domains) && pool.lean()+pool.leanAdding(o.at) <= lean {
+			best, least = i, o.price
 		}
 	}
-	return best, n
+	return best
 }

@@ -166,14 +166,6 @@ func (t *tally) blockedOn(at place) int {
 // gap is how many machines are of the wrong capacity type.
 func (t *tally) gap() int { return t.gapAfter(0, false) }
 
-// excess is how many more machines are spot than should be.
-func (t *tally) excess() int {
-	if t.spot == nil {
-		return 0
-	}
-	return max(t.spots-t.spot.share(t.size), 0)
-}
-
 // gapAfter is the gap with n more machines of one type. n may be negative.
 func (t *tally) gapAfter(n int, spot bool) int {
 	if t.spot == nil {
@@ -193,7 +185,19 @@ func (t *tally) describeLean(i int) string {
 		}
 	}
 	if s.strays > 0 {
-		return fmt.Sprintf("%d of %d machines have no label %s to spread over", s.strays, t.size, a.Key)
+		return describeStrays(s.strays, t.size, a.Key)
+	}
+	return ""
+}
+
+func describeStrays(strays, size int, key string) string {
+	return fmt.Sprintf("%d of %d machines have no label %s to spread over", strays, size, key)
+}
+
+// describeStrays says how many of the machines are in no domain of an axis, if any are.
+func (l *layout) describeStrays(have census, axis int) string {
+	if t := l.tally(have); t.scales[axis].strays > 0 {
+		return describeStrays(t.scales[axis].strays, t.size, l.axes[axis].Key)
 	}
 	return ""
 }

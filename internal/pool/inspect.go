@@ -16,7 +16,7 @@ func Inspect(v *view.View, active bool) report.Inspection {
 	}
 	if active {
 		if decided := Plan(v).decided; decided != nil {
-			return report.Inspect(surveyed, decided)
+			return report.Inspect(surveyed.At(machine.Home(surveyed, decided.Fleet)), decided)
 		}
 	}
 	fleet, _ := machine.Join(surveyed)

@@ -33,8 +33,9 @@ func Plan(v *view.View) Result {
 	if foreign := machine.Foreign(v); len(foreign) > 0 {
 		return standAside(v, memory, foreign)
 	}
-	v = v.Surveyed()
+	v = size.Asked(v, memory).Surveyed()
 	fleet, found := machine.Join(v)
+	v = v.At(machine.Home(v, fleet))
 	want, room := size.Of(v, memory, fleet), drain.RoomOf(v, memory, fleet)
 
 	// What is under way or lost comes first: it counts against every budget, and a
@@ -57,9 +58,10 @@ func Plan(v *view.View) Result {
 
 	decided := &report.Decisions{
 		Fleet: fleet, Size: want, Repairs: repairs, Grants: grants, Operated: operated, Order: order,
-		Notes: reason.Merge(found, running.Notes, repairs.Notes, market.Notes, grants.Notes, operated.Notes, order.Notes, gone.Notes, started),
+		Notes: reason.Merge(want.Notes, found, running.Notes, repairs.Notes, market.Notes, grants.Notes, operated.Notes, order.Notes, gone.Notes, started),
 		Memory: stored.Memory{
-			Replicas: want.Replicas, Brake: repairs.Brake, Paused: grants.Paused, Inherited: grants.Inherited, Next: order.Next, Purchases: order.Purchases,
+			Replicas: want.Replicas, Earlier: want.Earlier, Life: want.Life.Memory, Growth: want.Growth.Memory,
+			Brake: repairs.Brake, Paused: grants.Paused, Inherited: grants.Inherited, Next: order.Next, Purchases: order.Purchases,
 			Dipped:     (memory.Dipped || grants.Dipped) && disrupt.StillDipped(fleet, want, order.Choice.Shortage != nil, order.Halt != nil),
 			Operations: operate.Progress(operated.Entries, memory.State), Discards: gone.Discards, Drains: room.Remembered(fleet),
 		},

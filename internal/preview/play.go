@@ -12,6 +12,8 @@ import (
 
 	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/compose"
+	"github.com/function-machines/function-machines/internal/placement"
+	"github.com/function-machines/function-machines/internal/request"
 	"github.com/function-machines/function-machines/internal/sandbox/crossplane"
 	"github.com/function-machines/function-machines/internal/sandbox/ideal"
 	"github.com/function-machines/function-machines/internal/sandbox/tree"
@@ -57,6 +59,7 @@ type play struct {
 	cluster  *ideal.Cluster
 	report   *Report
 	ledger   ledger
+	prices   []placement.Price
 
 	// joined holds the allocations of the files whose Nodes were made ready here.
 	joined map[crossplane.Key]bool
@@ -77,9 +80,13 @@ func (p *Pool) Plan(ctx context.Context, o Options) (*Report, error) {
 	pl.cluster = p.newCluster(pl.call, o.Context, o.Now.UTC())
 	pl.noteGaps(renewOfferings(pl.cluster))
 
+	// The first pass reports the Input's faults.
+	input, _ := request.ReadInput(p.pipeline.input)
+	pl.prices = input.Prices()
+	var pass *crossplane.Pass
 	for n := 1; ; n++ {
 		writes := pl.cluster.Writes
-		pass := pl.cluster.Reconcile(ctx, pl.cluster.Now, p.key())
+		pass = pl.cluster.Reconcile(ctx, pl.cluster.Now, p.key())
 		if pass.Err != nil {
 			return nil, p.explain(pass)
 		}
@@ -95,7 +102,7 @@ func (p *Pool) Plan(ctx context.Context, o Options) (*Report, error) {
 		}
 
 		pl.succeed(pass, status)
-		if !pl.advance(pass, status, pl.cluster.Writes > writes) {
+		if !pl.advance(pass, status, pl.cluster.Writes > writes) || pl.outlives(pass, status) {
 			break
 		}
 		if pl.sent > stopAfter || n == maxPasses {
@@ -104,6 +111,10 @@ func (p *Pool) Plan(ctx context.Context, o Options) (*Report, error) {
 		}
 	}
 	pl.ledger.close(pl.report)
+	seen := compose.Inspect(pass.Request, pass.At, true)
+	if pl.report.Warnings = seen.Warnings; o.Explain {
+		pl.report.Choices = seen.Choices
+	}
 	return pl.report, nil
 }
 
@@ -152,6 +163,16 @@ func (pl *play) advance(pass *crossplane.Pass, status *v1beta1.MachinePoolStatus
 		return false
 	}
 	pl.cluster.Now, pl.window, pl.waited = opens, opens, 0
+	return true
+}
+
+// outlives reports whether the play has come to the end of a lifetime, which is no part of the change.
+func (pl *play) outlives(pass *crossplane.Pass, status *v1beta1.MachinePoolStatus) bool {
+	expires, err := time.Parse(time.RFC3339, status.ExpiresAt)
+	if err != nil || !pass.At.Before(expires) || pl.cluster.Now.Before(expires) {
+		return false
+	}
+	pl.notef("The pool's lifetime ends at %s, and it then empties; this is as far as it would have come.", status.ExpiresAt)
 	return true
 }
 

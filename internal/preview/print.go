@@ -40,6 +40,12 @@ func (r *Report) Remarks() string {
 			lines.WriteString(terminal.Line(fmt.Sprintf("%s is %s (%s)%s", c.Type, c.Status, c.Reason, prefixed(": ", c.Message))) + "\n")
 		}
 	}
+	for _, choice := range r.Choices {
+		lines.WriteString(terminal.Line(choice) + "\n")
+	}
+	for _, warning := range r.Warnings {
+		lines.WriteString("Warning: " + terminal.Line(warning) + "\n")
+	}
 	for _, note := range r.Notes {
 		lines.WriteString("Note: " + terminal.Line(note) + "\n")
 	}

@@ -47,6 +47,9 @@ type Report struct {
 
 	// Notes are sentences on what the plan could not take into account.
 	Notes []string
+	// Warnings are sentences on what is probably not meant. Choices go with the verdicts, and
+	// say how the pool would stand with the optional parts of its request.
+	Warnings, Choices []string
 }
 
 // A Machine is one that would be launched or released.
@@ -154,8 +157,8 @@ func (pl *play) follow(desired *crossplane.Object) {
 	}
 }
 
-// describe prices a machine as the function does: at today's price where its
-// class still lists one, and otherwise at the price it was launched for.
+// describe prices a machine as the function does: at the platform's price, or today's where
+// its class still lists one, and otherwise at the price it was launched for.
 func (pl *play) describe(o *crossplane.Object) *entry {
 	a := ideal.Read[unbounded.Allocation](o)
 	_, held := a.Hold()
@@ -179,6 +182,7 @@ func (pl *play) describe(o *crossplane.Object) *entry {
 			e.Price = &money
 		}
 	}
+	e.Price = cmp.Or(placement.FirstPrice(pl.prices, e.Class, e.InstanceType, e.CapacityType), e.Price)
 	return e
 }
 

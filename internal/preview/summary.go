@@ -21,6 +21,8 @@ type Summary struct {
 	// Conditions are those that call for attention in the end.
 	Conditions []Remark `json:"conditions,omitempty"`
 	Notes      []string `json:"notes,omitempty"`
+	// Warnings are on what is probably not meant.
+	Warnings []string `json:"warnings,omitempty"`
 }
 
 // Figures are the machines that cost money at one time.
@@ -43,11 +45,11 @@ type Remark struct {
 func (r *Report) Summary() Summary {
 	s := Summary{
 		Pool: r.Pool, Launched: len(r.Launched), Released: len(r.Released), Operations: r.OperationsRun,
-		Before: r.Before.figures(), After: r.After.figures(), Notes: r.Notes,
+		Before: r.Before.figures(), After: r.After.figures(), Notes: r.Notes, Warnings: r.Warnings,
 	}
 	s.Changes = s.Launched+s.Released+s.Operations > 0
 	for _, m := range r.Released {
-		if m.Cause != string(reason.ScaleDown) && s.Replaced < s.Launched {
+		if m.Cause != string(reason.ScaleDown) && m.Cause != string(reason.GivenBack) && s.Replaced < s.Launched {
 			s.Replaced++
 		}
 	}

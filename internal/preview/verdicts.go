@@ -26,6 +26,9 @@ func (r *Report) verdicts() string {
 	rows, rest := [][]string{{"CLASS", "OFFERING", "PER HOUR", "CHOSEN", "WHY"}}, map[string]int{}
 	for _, v := range r.Verdicts {
 		if r.allVerdicts || len(r.Verdicts) <= fewVerdicts || telling(v) {
+			if v.Repriced {
+				v.Price += " (Input)"
+			}
 			rows = append(rows, []string{v.Class, v.Offering, cmp.Or(v.Price, "unpriced"), strconv.Itoa(v.Chosen), v.Reason})
 		} else {
 			rest[v.Group]++

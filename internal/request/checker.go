@@ -165,7 +165,7 @@ func (c *checker) duration(path *field.Path, written v1beta1.Duration, least, fa
 	case err != nil || d < 0 || d > maxDuration:
 		c.invalid(path, string(written), "must be a duration in h, m and s, such as 90s, 20m or 720h, and at most 100000h")
 	case d < least:
-		c.invalid(path, string(written), "must be at least "+strings.Replace(strings.Replace(least.String(), "m0s", "m", 1), "h0m", "h", 1))
+		c.invalid(path, string(written), "must be at least "+text.Duration(least))
 	}
 	return d
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/function-machines/function-machines/internal/placement"
 	"github.com/function-machines/function-machines/internal/pool/view"
 	"github.com/function-machines/function-machines/internal/structs"
+	"github.com/function-machines/function-machines/internal/unbounded"
 )
 
 const (
@@ -28,6 +29,7 @@ const (
 	defaultServiceAccount = "drain"
 
 	maxPathDepth = 16
+	maxPrices    = 1024
 )
 
 // An Input is a step's Input, checked.
@@ -44,11 +46,15 @@ type Input struct {
 	defaultFaults map[[2]string]bool
 	maxReplicas   *int
 	caps          []placement.Money
+	prices        []placement.Price
 	drainJob      v1beta1.DrainJob
 }
 
 // DrainJob returns the settings of drain Jobs, with their defaults.
 func (in *Input) DrainJob() v1beta1.DrainJob { return in.drainJob }
+
+// Prices returns the platform's own.
+func (in *Input) Prices() []placement.Price { return in.prices }
 
 var (
 	inputPath    = field.NewPath("input")
@@ -85,6 +91,7 @@ func ReadInput(s *structpb.Struct) (*Input, field.ErrorList) {
 		}
 		in.caps = c.money(path.Child("maxHourlyCost"), l.MaxHourlyCost)
 	}
+	in.prices = c.prices(inputPath.Child("prices"), raw.Prices)
 	in.drainJob = c.drainJob(inputPath.Child("drainJob"), valueOf(raw.DrainJob))
 
 	if raw.Defaults != nil {
@@ -99,6 +106,23 @@ func ReadInput(s *structpb.Struct) (*Input, field.ErrorList) {
 		in.defaultFaults[[2]string{e.Field, e.ErrorBody()}] = true
 	}
 	return in, errs
+}
+
+func (c *checker) prices(path *field.Path, entries []v1beta1.Price) (prices []placement.Price) {
+	for i, p := range bounded(c, path, entries, maxPrices) {
+		at := path.Index(i)
+		if p.Class != "" {
+			c.rule(at.Child("class"), p.Class, validation.IsDNS1123Subdomain)
+		}
+		c.rule(at.Child("instanceType"), p.InstanceType, validation.IsValidLabelValue)
+		oneOf(c, at.Child("capacityType"), p.CapacityType, unbounded.OnDemand, unbounded.Spot)
+		if p.Price == nil {
+			c.add(field.Required(at.Child("price"), `the price of an hour, such as {amount: "0.40", currency: USD}`))
+			continue
+		}
+		prices = append(prices, placement.Price{Class: p.Class, InstanceType: p.InstanceType, CapacityType: p.CapacityType, Money: c.money(at.Child("price"), p.Price)[0]})
+	}
+	return prices
 }
 
 func (c *checker) dotted(path *field.Path, text string) []string {

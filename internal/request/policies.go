@@ -25,7 +25,8 @@ const (
 	defaultTolerance    = 10 * time.Minute
 )
 
-func (c *checker) placement(path *field.Path, p v1beta1.Placement, policy *placement.Policy) {
+func (c *checker) placement(path *field.Path, p v1beta1.Placement, spec *view.Spec) {
+	policy := &spec.Policy
 	strategy := oneOf(c, path.Child("strategy"), p.Strategy, v1beta1.StrategyLowestPrice, v1beta1.StrategyPrioritized)
 	policy.Prioritized = strategy == v1beta1.StrategyPrioritized
 	policy.Caps = c.money(path.Child("maxHourlyCost"), p.MaxHourlyCost)
@@ -43,6 +44,24 @@ func (c *checker) placement(path *field.Path, p v1beta1.Placement, policy *place
 			Wait:    when == v1beta1.UnsatisfiableWait,
 		})
 	}
+	for i, key := range bounded(c, path.Child("colocate"), p.Colocate, maxSpreads) {
+		at := path.Child("colocate").Index(i)
+		c.rule(at, key, validation.IsQualifiedName)
+		if slices.Contains(policy.Colocate, key) {
+			c.invalid(at, key, "may appear only once")
+		}
+		if slices.ContainsFunc(policy.Spread, func(s placement.Spread) bool { return s.Key == key }) {
+			c.invalid(at, key, "the pool also has a spread over this key; remove one, with spread: [] if that is the platform's default")
+		}
+		policy.Colocate = append(policy.Colocate, key)
+	}
+	if whole := p.AllOrNothing; whole != nil {
+		at := path.Child("allOrNothing", "within")
+		if whole.Within == "" {
+			c.add(field.Required(at, "how long growth may take until all of it is ready, such as 10m"))
+		}
+		spec.Within = c.duration(at, whole.Within, time.Minute, 0)
+	}
 	if s := p.Spot; s != nil {
 		at := path.Child("spot")
 		if s.Fallback == nil {
@@ -53,9 +72,13 @@ func (c *checker) placement(path *field.Path, p v1beta1.Placement, policy *place
 			OnDemandBase: c.atLeast(at.Child("onDemandBase"), s.OnDemandBase, 0, 0),
 			Fallback:     valueOf(s.Fallback),
 		}
+		if s.MaxPercentPerType != nil {
+			policy.Spot.PercentPerType = c.percent(at.Child("maxPercentPerType"), s.MaxPercentPerType, 1, 100)
+		}
 	}
 	if p.Consolidation != nil {
 		policy.MinSavingsPercent = c.percent(path.Child("consolidation", "minSavingsPercent"), p.Consolidation.MinSavingsPercent, 1, 99)
+		spec.MinAge = c.duration(path.Child("consolidation", "minAge"), p.Consolidation.MinAge, 0, 0)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"time"
 
 	"google.golang.org/protobuf/types/known/structpb"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -15,6 +16,7 @@ import (
 	"github.com/function-machines/function-machines/internal/placement"
 	"github.com/function-machines/function-machines/internal/pool/view"
 	"github.com/function-machines/function-machines/internal/structs"
+	"github.com/function-machines/function-machines/internal/text"
 )
 
 const maxTargets = 8
@@ -55,7 +57,7 @@ func (in *Input) ReadSpec(v *structpb.Value, path *field.Path, exclusive bool) (
 		c.add(field.Required(path.Child("classes"), "at least one entry with name, matchLabels or query"+misspelt("classes", written)))
 	}
 	c.settings(path, &raw.Settings, spec)
-	spec.Policy.Caps = append(spec.Policy.Caps, in.caps...)
+	spec.Policy.Caps, spec.Policy.Prices = append(spec.Policy.Caps, in.caps...), in.prices
 
 	inherited := func(e *field.Error) bool {
 		there := defaultsPath.String() + strings.TrimPrefix(e.Field, path.String())
@@ -118,8 +120,12 @@ func (c *checker) settings(path *field.Path, raw *v1beta1.Settings, spec *view.S
 		spec.Policy.Classes = append(spec.Policy.Classes, c.selector(path.Child("classes").Index(i), s))
 	}
 	c.template(path.Child("template"), valueOf(raw.Template), spec)
-	c.placement(path.Child("placement"), valueOf(raw.Placement), &spec.Policy)
+	c.placement(path.Child("placement"), valueOf(raw.Placement), spec)
+	spec.Lifetime = c.duration(path.Child("lifetime"), raw.Lifetime, time.Minute, 0)
 	c.disruption(path.Child("disruption"), valueOf(raw.Disruption), spec)
+	if spec.Within > 0 && spec.Within <= spec.MinReady {
+		c.invalid(path.Child("placement", "allOrNothing", "within"), text.Duration(spec.Within), "must be longer than disruption.minReady, or all growth would be given back")
+	}
 	c.repair(path.Child("repair"), valueOf(raw.Repair), spec)
 	spec.Operations = c.operations(path.Child("operations"), bounded(c, path.Child("operations"), raw.Operations, maxOperations))
 	spec.DeletionPolicy = oneOf(c, path.Child("deletionPolicy"), raw.DeletionPolicy, v1beta1.DeletionProtect, v1beta1.DeletionReleaseWithoutDrain)

@@ -205,3 +205,33 @@ func testSweeper(e *env) {
 	protected.awaitGone()
 	alive.remove()
 }
+
+// An expired pool may be deleted while its spec still asks for machines.
+func testLifetime(e *env) {
+	p := e.readyPool("mayfly", 2, "lifetime: 8h")
+	expires, err := time.Parse(time.RFC3339, p.status().ExpiresAt)
+	e.must(err)
+	if lives := expires.Sub(p.object().GetCreationTimestamp().Time); lives < 8*time.Hour || lives > 8*time.Hour+10*time.Minute {
+		e.Errorf("the pool expires after %s", lives)
+	}
+	e.expectGuarded(mayHoldMachines, p.ref())
+
+	p.edit("lifetime: 1m")
+	p.awaitSettled(0)
+	p.expectDrainedBeforeRelease(2)
+	mayGo := func() error {
+		_, err := e.cp.Kubectl("delete", p.ref(), "--dry-run=server")
+		return err
+	}
+	e.await("the guard to let an expired pool go", mayGo)
+
+	// Crossplane has not seen this edit, as in the moment after any other.
+	e.kubectl("annotate", p.ref(), "crossplane.io/paused=true")
+	p.edit("lifetime: 8h")
+	e.expectGuarded(mayHoldMachines, p.ref())
+	p.edit("lifetime: 1m")
+	e.kubectl("annotate", p.ref(), "crossplane.io/paused-")
+	e.await("the guard to let it go again", mayGo)
+	e.kubectl("delete", p.ref(), "--timeout=10m")
+	p.awaitGone()
+}

@@ -52,6 +52,7 @@ func TestEndToEnd(t *testing.T) {
 			"InterruptedCleanUp":             testInterruptedCleanUp,
 			"InterruptedCleanUpWithoutDrain": testInterruptedCleanUpWithoutDrain,
 			"GuardPool":                      testGuardPool,
+			"Lifetime":                       testLifetime,
 			"GuardClaim":                     testGuardClaim,
 			"GuardOwnXRD":                    testGuardOwnXRD,
 			"GuardBypassed":                  testGuardBypassed,

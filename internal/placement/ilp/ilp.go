@@ -27,7 +27,7 @@ const (
 	Real Kind = iota
 	Integer
 	// Decisive is an integer on which much else depends. The search settles
-	// these first.
+	// these first, and those of any greater Kind before them.
 	Decisive
 )
 
@@ -75,6 +75,13 @@ type Goal struct {
 	Margin, Ratio float64
 	// Steps bounds the work. A step is about one multiplication.
 	Steps int
+	// Sweep searches only where every integer that costs more than the one to be rounded stays
+	// as it is, and that one goes to a next whole number. It finds good solutions in few steps,
+	// and proves nothing.
+	Sweep bool
+	// Patience is how many times a dive may back up and try its last turn the other way, before
+	// the search goes on from the best node of all.
+	Patience int
 	// Accept is shown each better solution, and may refuse it. It must not keep
 	// the slice.
 	Accept func(solution []float64) bool
@@ -96,11 +103,41 @@ func (m *Model) Minimize(g Goal) (steps int, complete bool) {
 	s.beat(g.Below)
 	s.open = append(s.open, &node{bound: math.Inf(-1)})
 	for len(s.open) > 0 && s.open[0].bound <= s.cutoff {
-		if !s.dive(heap.Pop(&s.open).(*node)) {
-			return s.tableau.steps, false
+		s.turns = append(s.turns[:0], heap.Pop(&s.open).(*node))
+		for left := g.Patience; left >= 0 && len(s.turns) > 0; {
+			n := s.turns[len(s.turns)-1]
+			if s.turns = s.turns[:len(s.turns)-1]; n.bound > s.cutoff {
+				continue
+			}
+			if left--; !s.dive(n) {
+				return s.tableau.steps, false
+			}
+		}
+		for _, n := range s.turns {
+			heap.Push(&s.open, n)
 		}
 	}
 	return s.tableau.steps, true
+}
+
+// Relax solves the model without its integrality. It returns each variable's value, and what it
+// would add to the goal for every unit that it is raised; or nil if it finds no solution.
+func (m *Model) Relax(goal []Term, steps int) (values, reduced []float64) {
+	if len(m.rows)*len(m.vars) > maxCells {
+		return nil, nil
+	}
+	t := newTableau(m, goal)
+	t.reset(m)
+	if _, outcome := t.solve(math.Inf(1), steps); outcome != solved {
+		return nil, nil
+	}
+	reduced = make([]float64, len(m.vars))
+	for j, v := range t.nonbasic {
+		if v < len(reduced) {
+			reduced[v] = float64(t.reduced[j] * t.scale)
+		}
+	}
+	return t.value[:len(m.vars)], reduced
 }
 
 type search struct {
@@ -108,6 +145,8 @@ type search struct {
 	model   *Model
 	tableau *tableau
 	open    queue
+	// turns are those that the present dive has not taken.
+	turns []*node
 	// cutoff is the highest value that is still of interest.
 	cutoff float64
 	nodes  int
@@ -135,9 +174,7 @@ func (s *search) beat(value float64) {
 // without getting lost in one corner. It returns false when the steps run out.
 func (s *search) dive(n *node) bool {
 	t := s.tableau
-	for i, v := range s.model.vars {
-		t.lo[i], t.hi[i] = v.lo, v.hi
-	}
+	t.reset(s.model)
 	for up := n; up.parent != nil; up = up.parent {
 		t.narrow(up)
 	}
@@ -155,13 +192,30 @@ func (s *search) dive(n *node) bool {
 		s.nodes++
 		near := &node{parent: n, v: v, lo: t.lo[v], hi: math.Floor(x), bound: value, id: s.nodes}
 		far := &node{parent: n, v: v, lo: math.Ceil(x), hi: t.hi[v], bound: value, id: s.nodes}
+		if s.Sweep && s.model.vars[v].kind == Integer {
+			near.lo, far.hi = near.hi, far.lo
+			near.parent = s.freeze(n, math.Abs(t.cost[v]))
+			far.parent = near.parent
+		}
 		if x-math.Floor(x) >= 0.5 {
 			near, far = far, near
 		}
-		heap.Push(&s.open, far)
+		s.turns = append(s.turns, far)
 		n = near
 		t.narrow(n)
 	}
+}
+
+// freeze holds each integer that costs more than so much at its value, in nodes under the given one.
+func (s *search) freeze(n *node, cost float64) *node {
+	t := s.tableau
+	for i, v := range s.model.vars {
+		if x := math.Round(t.value[i]); v.kind == Integer && math.Abs(t.cost[i]) > cost && t.lo[i] < t.hi[i] {
+			n = &node{parent: n, v: Var(i), lo: x, hi: x}
+			t.narrow(n)
+		}
+	}
+	return n
 }
 
 // branchOn picks a variable that should be whole and is not: a decisive one, or

@@ -89,6 +89,12 @@ func spread(dense []float64, terms []Term) float64 {
 	return scale
 }
 
+func (t *tableau) reset(m *Model) {
+	for i, v := range m.vars {
+		t.lo[i], t.hi[i] = v.lo, v.hi
+	}
+}
+
 func (t *tableau) narrow(n *node) {
 	t.lo[n.v], t.hi[n.v] = max(t.lo[n.v], n.lo), min(t.hi[n.v], n.hi)
 }

@@ -131,7 +131,7 @@ func (b Budget) excess(fleet machine.Fleet) func(*machine.Machine) bool {
 }
 
 // Fits returns how many of the launches the surge has room for, if each counts as
-// no smaller than the pool's largest machine, nor than atLeast.
+// no smaller than atLeast, where that is given, nor then than the pool's largest machine.
 //
 // Stale view: a pass that this one cannot see may have given the same names to
 // larger machines.
@@ -142,7 +142,11 @@ func (b Budget) Fits(launches []*placement.Offer, atLeast placement.Resources) i
 			return i
 		}
 		for name := range b.size.Target {
-			total[name] += max(o.Allocatable[name], b.largest[name], atLeast[name])
+			amount := o.Allocatable[name]
+			if atLeast != nil {
+				amount = max(amount, b.largest[name], atLeast[name])
+			}
+			total[name] += amount
 		}
 	}
 	return len(launches)

@@ -6,6 +6,7 @@ package disrupt
 
 import (
 	"maps"
+	"slices"
 
 	"github.com/function-machines/function-machines/internal/placement"
 	"github.com/function-machines/function-machines/internal/pool/drain"
@@ -99,15 +100,23 @@ func Voluntary(v *view.View, memory *stored.Recalled, fleet machine.Fleet, want 
 	g := Grants{Paused: pausedAt(v, memory.Paused, a.fleet, want), Inherited: memory.Inheritance(v.Spec)}
 
 	a.blameScaleDown()
-	marked := a.askAll(removeFirst(a.fleet, want.Replicas < memory.Replicas))
-	a.askAll(takeBack(v.Catalog, a.fleet, want, g.Paused))
-	// Superseded machines go before surplus ones that are up to date, but only the
-	// latter say how far the pool is past its size.
-	extra, dip := surplus(v.Catalog, a.fleet, want), mayDip(v, a.fleet, a.budget, supply)
-	a.askAll(rollout(v.Catalog, a.fleet, a.budget, dip.allowed && marked == 0))
-	a.askAll(extra)
+	inherited := g.Inherited != stored.Edited
+	var dip dip
+	if growth := slices.Concat(giveBack(v, a.fleet, want), relocate(v, a.fleet, want, supply)); len(growth) > 0 {
+		// Until these have gone, others would pass for spare.
+		a.askAll(growth)
+	} else {
+		marked := a.askAll(removeFirst(a.fleet, want.Replicas < memory.Replicas))
+		a.askAll(takeBack(v.Catalog, a.fleet, want, g.Paused))
+		// Superseded machines go before surplus ones that are up to date, but only the
+		// latter say how far the pool is past its size.
+		extra := surplus(v.Catalog, a.fleet, want, inherited)
+		dip = mayDip(v, a.fleet, a.budget, supply)
+		a.askAll(rollout(v.Catalog, a.fleet, a.budget, dip.allowed && marked == 0))
+		a.askAll(extra)
+	}
 	operating := a.askAll(operations(a.fleet, entries)) > 0
-	swaps, first := swapper{arbiter: a, supply: supply, inherited: g.Inherited != stored.Edited}.swaps()
+	swaps, first := swapper{arbiter: a, supply: supply, inherited: inherited}.swaps()
 	if operating {
 		// To start beside it would take the operation past its maxConcurrent.
 		first = nil

@@ -34,7 +34,7 @@ func rollout(c *placement.Catalog, fleet machine.Fleet, budget Budget, dip bool)
 	}
 	var old []proposal
 	excess := budget.excess(fleet)
-	for _, i := range placement.Order(c, members) {
+	for _, i := range placement.Order(c, want.Target, members) {
 		m, l, cause := kept[i], replaced, kept[i].Outdated().Cause
 		if excess(m) {
 			cause = reason.ScaleDown

@@ -50,7 +50,7 @@ func stuck(m *machine.Machine) bool { return m.Kept() && m.Ready && m.Operation.
 func keptOutdated(m *machine.Machine) bool { return m.Kept() && m.Superseded() }
 
 // surplus proposes the up-to-date machines that the size does not call for.
-func surplus(c *placement.Catalog, fleet machine.Fleet, want size.Size) []proposal {
+func surplus(c *placement.Catalog, fleet machine.Fleet, want size.Size, inherited bool) []proposal {
 	current := func(m *machine.Machine) bool { return m.Kept() && !m.Superseded() }
 	if !want.Met(fleet, current) {
 		return nil
@@ -58,7 +58,7 @@ func surplus(c *placement.Catalog, fleet machine.Fleet, want size.Size) []propos
 	fleet = fleet.Where(current)
 	members := make([]placement.Member, len(fleet))
 	for i, m := range fleet {
-		members[i] = placement.Member{Offer: m.Offer, Tier: tierOf(m), Fixed: fixed(m)}
+		members[i] = placement.Member{Offer: m.Offer, Tier: tierOf(m), Fixed: fixed(m), Inherited: inherited && m.Seq < want.Earlier}
 	}
 	var extra []proposal
 	for _, i := range placement.Shed(c, want.Target, members) {

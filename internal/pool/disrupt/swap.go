@@ -40,8 +40,9 @@ func (s swapper) swaps() ([]Swap, []proposal) {
 	}
 	// A swap under way counts as made.
 	have := s.fleet.Where(func(m *machine.Machine) bool { return m.Kept() && m.Verdict.Replaced.Cause == "" })
-	movable := make([]bool, len(have))
+	movable, young, earlier := make([]bool, len(have)), make([]bool, len(have)), make([]bool, len(have))
 	for i, m := range have {
+		young[i], earlier[i] = s.Spec.MinAge > 0 && !s.log.Passed(m.Object.Meta.CreationTimestamp.Add(s.Spec.MinAge)), m.Seq < want.Earlier
 		movable[i] = m.Available() && m.Current() && !m.Protected() && m.Releasable() && m.Verdict.Swap == nil
 	}
 	problem := want.Problem(s.Catalog, s.fleet, have, s.supply.Limits)
@@ -52,7 +53,7 @@ func (s swapper) swaps() ([]Swap, []proposal) {
 	if !trades {
 		return nil, nil
 	}
-	looked := placement.Trades{Movable: movable, Returns: !s.inherited}
+	looked := placement.Trades{Movable: movable, Young: young, Earlier: earlier, Returns: !s.inherited}
 	if first, atQuota := s.releaseAtQuota(problem, have, looked); atQuota {
 		return nil, first
 	}

@@ -90,6 +90,7 @@ func (b *buyer) coolDown() {
 			}
 			c.Quota = new(max(*c.Quota, b.fleet.Count(held)))
 		}
+		b.endWithSetback(c)
 		if c.Failures > 0 && b.disproved(c) {
 			c.Failures, c.Reason, c.Quota, c.Message = 0, "", nil, ""
 		}

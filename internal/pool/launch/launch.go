@@ -56,6 +56,9 @@ type Order struct {
 	Later   int
 	// TooLarge is set when the request needs more machines than a pool may have.
 	TooLarge bool
+	// Hopeless is set when none of a growth is bought, since not all of it could be.
+	// AwaitsRoom is set when none of a batch is, since the surge has room for only part.
+	Hopeless, AwaitsRoom bool
 	// Halt is the cool-down that stops a rollout, or nil.
 	Halt  *stored.Cooldown
 	Notes reason.Notes
@@ -128,11 +131,23 @@ func (b *buyer) fill(short, blocked bool, memory stored.State) Order {
 		room = b.batch()
 	}
 	var fit int
-	o.Problem, o.Choice, fit = b.choose(room)
+	if whole, hopeless := b.hopeless(); hopeless {
+		// What the pool had reached is still kept up.
+		less := *b
+		less.size = b.size.Reached()
+		o.Problem, o.Choice, fit = less.choose(room)
+		o.Choice.Shortage, o.Hopeless = whole.Shortage, true
+		o.TooLarge = b.size.PastCeiling(len(o.Problem.Have), whole)
+	} else {
+		o.Problem, o.Choice, fit = b.choose(room)
+	}
 	// Without memory, a refused size cannot be told from a surge above it.
 	adrift, have := b.size.TooLarge && memory == stored.Pruned, len(o.Problem.Have)
 	if short && (b.size.PastCeiling(have, o.Choice) || adrift || b.size.Fitting <= have) {
 		o.TooLarge, o.Choice.Launch, fit = true, nil, 0
+	}
+	if o.AwaitsRoom = fit < len(o.Choice.Launch) && b.movesHouse(); o.AwaitsRoom {
+		fit = 0
 	}
 	fit, b.Quote = b.quote(o.Choice, fit, memory)
 	o.Later = o.Choice.Later + len(o.Choice.Launch) - fit
@@ -161,6 +176,11 @@ func (b *buyer) swap(swaps []disrupt.Swap) []disrupt.Swap {
 // other machines counts them as no smaller than they are.
 func (b *buyer) choose(room int) (placement.Problem, placement.Choice, int) {
 	problem := b.size.Problem(b.Catalog, b.fleet, b.fleet.Where((*machine.Machine).Serves), b.limits())
+	for _, m := range b.fleet {
+		if b.Shortfall != nil && m.Seq >= *b.Shortfall && m.Serves() {
+			problem.Fresh++
+		}
+	}
 	var odds placement.Odds
 	if problem.Room = room; room > 0 {
 		odds = placement.Odds{Risks: b.risks(true), Premium: b.premium()}

@@ -34,6 +34,7 @@ func (b *buyer) limits() placement.Limits {
 	}
 	b.limitLate(limits)
 	b.limitFleeting(limits)
+	b.limitSetbacks(limits)
 	b.confine(limits)
 	return limits
 }
@@ -148,11 +149,12 @@ func (b *buyer) limitFleeting(limits placement.Limits) {
 		}
 	}
 	for key := range fleeting {
-		o := b.Catalog.Lookup(key)
+		o, hasRoom := b.Catalog.Lookup(key), b.Catalog.HasRoom(b.size.Target, b.fleet.Where((*machine.Machine).Serves).Offers())
 		steady := func(other *placement.Offer) bool {
 			_, limited := limits[other.Key]
 			_, classLimited := limits[placement.Key{Class: other.Class}]
-			return !fleeting[other.Key] && !limited && !classLimited && b.Catalog.StandsIn(other, o, b.size.Target) && other.CostsWithin(steadyPercent, o)
+			return !fleeting[other.Key] && !limited && !classLimited && hasRoom(other) &&
+				b.Catalog.StandsIn(other, o, b.size.Target) && other.CostsWithin(steadyPercent, o)
 		}
 		if o != nil && slices.ContainsFunc(b.Catalog.Candidates, steady) {
 			limits[key] = placement.Limit{Reason: "repeated evictions"}

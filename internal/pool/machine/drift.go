@@ -17,7 +17,7 @@ func (j *judge) drift(m *Machine) Drift {
 	if m.Flagged(v1beta1.AnnotationReplace) {
 		return Drift{reason.Replace, reason.Because(reason.AnnotatedReplace)}
 	}
-	if why := cmp.Or(j.classDrift(m), j.offeringDrift(m), j.nodeDrift(m)); why.Kind != reason.NoDetail {
+	if why := cmp.Or(j.classDrift(m), j.offeringDrift(m), j.nodeDrift(m), j.homeDrift(m)); why.Kind != reason.NoDetail {
 		return Drift{reason.Outdated, why}
 	}
 	if m.Staying() && j.expired(m) {
@@ -49,8 +49,13 @@ func (j *judge) classDrift(m *Machine) (none reason.Detail) {
 	return none
 }
 
+// described reports whether all of the machine's offering is known.
+func (j *judge) described(m *Machine) bool {
+	return m.Object.Status.Snapshot != nil || j.Catalog.Lookup(m.Offer.Key) != nil
+}
+
 func (j *judge) offeringDrift(m *Machine) (why reason.Detail) {
-	if m.Object.Status.Snapshot == nil && j.Catalog.Lookup(m.Offer.Key) == nil {
+	if !j.described(m) {
 		return why
 	}
 	why, known := j.admitted[m.Offer]

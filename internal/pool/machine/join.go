@@ -35,6 +35,9 @@ func Join(v *view.View) (Fleet, reason.Notes) {
 			j.checkHealth(m)
 			j.checkOperations(m)
 		}
+	}
+	j.home = Home(v, fleet)
+	for _, m := range fleet {
 		m.Drift = j.drift(m)
 		if since := m.Record.Draining; since != 0 && m.Verdict.Leaving == reason.ScaleDown && m.Phase() == Draining {
 			// Stamps are rounded down.
@@ -58,7 +61,8 @@ func Requested(v *view.View, a *unbounded.Allocation, swap *stored.Swap) *Machin
 // A judge works out the facts that depend on the request and the time.
 type judge struct {
 	*view.View
-	log *reason.Log
+	log  *reason.Log
+	home string
 	// These save judging one offering or class again for each of its machines.
 	admitted    map[*placement.Offer]reason.Detail
 	selected    map[string]bool

@@ -17,7 +17,7 @@ type description struct {
 }
 
 // offerOf returns the shape that the allocation was launched with, at today's
-// price where its class still lists one.
+// price where its class or the platform gives one.
 func offerOf(v *view.View, a *unbounded.Allocation, described map[placement.Key]description) *placement.Offer {
 	offering, price := stored.Bought(a)
 	key, s := placement.Key{Class: a.Spec.ClassRef.Name, Offering: offering}, a.Status.Snapshot
@@ -25,17 +25,14 @@ func offerOf(v *view.View, a *unbounded.Allocation, described map[placement.Key]
 		if listed := v.Catalog.Lookup(key); listed != nil {
 			return listed
 		}
-		return pinnedOffer(key, price, a)
+		return v.Catalog.Priced(pinnedOffer(key, price, a))
 	}
 
 	key.Offering = s.Offering.Name
 	if d, ok := described[key]; ok && sameOffering(d.from, &s.Offering) {
 		return d.offer
 	}
-	offer := placement.Describe(key.Class, s.SiteName, s.Provider, &s.Offering)
-	if listed := v.Catalog.Lookup(key); listed != nil && listed.Price != nil {
-		offer.Price = listed.Price
-	}
+	offer := v.Catalog.Priced(placement.Describe(key.Class, s.SiteName, s.Provider, &s.Offering))
 	described[key] = description{from: &s.Offering, offer: offer}
 	return offer
 }

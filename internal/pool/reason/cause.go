@@ -12,6 +12,7 @@ type Cause string
 // The causes.
 const (
 	ScaleDown     Cause = "ScaleDown"
+	GivenBack     Cause = "GivenBack"
 	Outdated      Cause = "Outdated"
 	Expired       Cause = "Expired"
 	Replace       Cause = "Replace"
@@ -49,4 +50,6 @@ func (c Cause) Plausible() bool {
 var camelCase = regexp.MustCompile(`^[A-Z][A-Za-z0-9]{1,62}$`)
 
 // Known reports whether this release has such a cause.
-func (c Cause) Known() bool { return c == ScaleDown || c.Replacement() || c.Unplanned() }
+func (c Cause) Known() bool {
+	return c == ScaleDown || c == GivenBack || c.Replacement() || c.Unplanned()
+}

@@ -17,11 +17,15 @@ const (
 	OperationFinished EventKind = "OperationFinished"
 	OperationFailed   EventKind = "OperationFailed"
 	MemoryRebuilt     EventKind = "MemoryRebuilt"
+	LifetimeEnding    EventKind = "LifetimeEnding"
+	LifetimeEnded     EventKind = "LifetimeEnded"
+	GrowthGivenBack   EventKind = "GrowthGivenBack"
 )
 
 // An Event marks a change to one machine.
 type Event struct {
-	Kind    EventKind
+	Kind EventKind
+	// Machine is the name of a field for what has happened to the whole pool.
 	Machine string
 	// Cause is set for MachineLeaving.
 	Cause  Cause

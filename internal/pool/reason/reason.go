@@ -119,6 +119,15 @@ const (
 	// ReplacedBy names the new machine in Subject.
 	ReplacedBy
 
+	// AwayFromHome has the machine's values for the colocated keys in Subject, and the pool's
+	// in Value. Moving has the pool's in Subject, and those that it is to have in Value.
+	AwayFromHome
+	Moving
+	// GrowthLate has allOrNothing's within in Subject. Expires and HasExpired have a time.
+	GrowthLate
+	Expires
+	HasExpired
+
 	HostReleased
 	HostAbandoned
 

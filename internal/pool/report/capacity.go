@@ -4,11 +4,14 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/function-machines/function-machines/internal/placement"
 	"github.com/function-machines/function-machines/internal/pool/machine"
+	"github.com/function-machines/function-machines/internal/pool/reason"
 	"github.com/function-machines/function-machines/internal/pool/stored"
 	"github.com/function-machines/function-machines/internal/pool/view"
+	"github.com/function-machines/function-machines/internal/text"
 )
 
 func (r reader) capacityAvailable(sums []placement.Money) Condition {
@@ -22,7 +25,7 @@ func (r reader) capacityAvailable(sums []placement.Money) Condition {
 	}
 	notes = slices.DeleteFunc(notes, func(note string) bool { return strings.Contains(c.Message, note) })
 	c.Message = sentences(c.Message, list(notes))
-	if i := slices.IndexFunc(r.Order.Cooldowns, func(c stored.Cooldown) bool { return c.Message != "" }); i >= 0 && r.Order.Choice.Shortage != nil {
+	if i := slices.IndexFunc(r.Order.Cooldowns, func(c stored.Cooldown) bool { return c.Message != "" }); i >= 0 && (r.Order.Choice.Shortage != nil || r.Size.Growth.Withheld) {
 		failed := &r.Order.Cooldowns[i]
 		c.Message = sentences(c.Message, fmt.Sprintf("the provider said of %s: %s", join("/", failed.Class, failed.Offering), failed.Message))
 	}
@@ -30,6 +33,10 @@ func (r reader) capacityAvailable(sums []placement.Money) Condition {
 }
 
 func (r reader) supply(sums []placement.Money) Condition {
+	if life := r.Size.Life; life.Ended {
+		// The deletion guard reads this reason.
+		return yes(ReasonLifetimeEnded, "lifetime: "+words(reason.Detail{Kind: reason.HasExpired, Subject: life.Expires.Format(time.RFC3339)}))
+	}
 	if r.Order.TooLarge {
 		most := fmt.Sprintf("a pool holds at most %d machines", view.MaxMachines)
 		if fit := min(r.Size.Ceiling, r.Size.Fitting); fit < view.MaxMachines {
@@ -45,8 +52,12 @@ func (r reader) supply(sums []placement.Money) Condition {
 		}
 	}
 	switch {
+	case r.Size.Growth.Withheld:
+		return no(ReasonGrowthGivenBack, r.whyWithheld())
 	case !r.Size.Met(r.Fleet, (*machine.Machine).Staying):
-		return r.shortfall()
+		c := r.shortfall()
+		c.Message = sentences(c.Message, r.wholeOrNot())
+		return c
 	case r.Size.Empty():
 		return yes(ReasonAvailable, "")
 	case len(r.Catalog.Candidates) == 0:
@@ -74,10 +85,36 @@ func (r reader) shortfall() Condition {
 	case s != nil && (limit == nil || room > 0 || r.Order.Later == 0):
 		// Otherwise the limit stops launches that would come before that obstacle.
 		return no(s.Reason, s.Message)
-	case limit != nil && (room == 0 || int64(*limit) < r.Size.Replicas):
-		return no(ReasonLimitReached, fmt.Sprintf("the platform's limits.maxReplicas is %d, and counts leaving and held machines", *limit))
-	case r.budget.Full() || room == 0:
+	case limit != nil && (room == 0 || int64(*limit) < r.Size.Replicas || r.Order.Hopeless):
+		return no(placement.ReasonLimitReached, fmt.Sprintf("the platform's limits.maxReplicas is %d, and counts leaving and held machines", *limit))
+	case r.budget.Full() || room == 0 || r.Order.AwaitsRoom:
 		return no(ReasonAwaitingRoom, "leaving machines count toward the size plus disruption.maxSurge until their release is confirmed")
 	}
 	return yes(ReasonLaunching, fmt.Sprintf("launches grow as they succeed; %d more to follow", r.Order.Later))
+}
+
+// wholeOrNot says what allOrNothing makes of a shortfall.
+func (r reader) wholeOrNot() string {
+	switch deadline := r.Size.Growth.Deadline; {
+	case !deadline.IsZero():
+		return "the growth is given back unless all of it is ready by " + deadline.Format(time.RFC3339)
+	case r.Order.Hopeless:
+		return "with placement.allOrNothing, none of the growth is bought until all of it can be"
+	}
+	return ""
+}
+
+func (r reader) whyWithheld() string {
+	return sentences(fmt.Sprintf("growth was not all ready within the %s of placement.allOrNothing, and is given back", text.Duration(r.Spec.Within)),
+		r.nextAttempt(), "to get it sooner, add a class, ask for less, or allow more time")
+}
+
+func (r reader) nextAttempt() string {
+	switch resumes := r.Size.Growth.Resumes; {
+	case r.Catalog.Home() != "" && r.Size.Empty():
+		return "another domain, if there is one, is tried once these machines are leaving"
+	case !resumes.IsZero():
+		return "the next attempt is at " + resumes.Format(time.RFC3339)
+	}
+	return "the next attempt follows once these machines are leaving"
 }

@@ -1,6 +1,8 @@
 package report
 
 import (
+	"slices"
+
 	"github.com/function-machines/function-machines/internal/pool/reason"
 	"github.com/function-machines/function-machines/internal/pool/stored"
 	"github.com/function-machines/function-machines/internal/text"
@@ -16,6 +18,8 @@ type Event struct {
 // maxEvents keeps one pass from flooding the composite.
 const maxEvents = 30
 
+var warnings = []reason.EventKind{reason.MachineRebooting, reason.OperationFailed, reason.LifetimeEnding, reason.LifetimeEnded, reason.GrowthGivenBack}
+
 // events gives the machines to which the same thing happened one event.
 func (r reader) events() []Event {
 	var events []Event
@@ -27,7 +31,7 @@ func (r reader) events() []Event {
 		subjects[e] = append(subjects[e], subject)
 	}
 	for _, e := range r.Notes.Events {
-		warning := e.Cause.Unplanned() || e.Kind == reason.MachineRebooting || e.Kind == reason.OperationFailed
+		warning := e.Cause.Unplanned() || slices.Contains(warnings, e.Kind)
 		add(Event{Reason: string(e.Kind), Message: join(": ", string(e.Cause), words(e.Detail)), Warning: warning}, e.Machine)
 	}
 	if r.state == stored.Damaged {

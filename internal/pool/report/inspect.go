@@ -18,6 +18,9 @@ type Inspection struct {
 	Failures []Failure
 	// Stalls has an entry for each operation that has machines to go, by its id.
 	Stalls map[string]Stall
+	// Choices and Warnings are sentences: on how the pool stands with the optional parts of
+	// its request, and on what is probably not meant.
+	Choices, Warnings []string
 	// Spec is nil if the request cannot be read.
 	Spec *view.Spec
 }
@@ -68,6 +71,7 @@ type Failure struct {
 // Inspect describes the machines that exist, as the decisions leave them.
 func Inspect(v *view.View, d *Decisions) Inspection {
 	r, out := reader{View: v, Decisions: d}, Inspection{Spec: v.Spec, Stalls: map[string]Stall{}}
+	out.Choices, out.Warnings = r.choices(), placement.Warnings(v.Catalog, d.Fleet.Where((*machine.Machine).Staying).Offers())
 	needs := map[string]reason.Need{}
 	for _, q := range d.Notes.Requests {
 		needs[q.Machine] = q.Need

@@ -14,7 +14,8 @@ const (
 	ReasonAvailable       = "Available"
 	ReasonLaunching       = "Launching"
 	ReasonAwaitingRoom    = "AwaitingRoom"
-	ReasonLimitReached    = "LimitReached"
+	ReasonLifetimeEnded   = "LifetimeEnded"
+	ReasonGrowthGivenBack = "GrowthGivenBack"
 	ReasonPoolTooLarge    = "PoolTooLarge"
 	ReasonCostCapExceeded = "CostCapExceeded"
 )

@@ -63,7 +63,7 @@ func Of(v *view.View, memory *stored.Recalled, d *Decisions) Report {
 	r := reader{View: v, Decisions: d, state: memory.State, budget: disrupt.NewBudget(v.Spec, d.Size, d.Fleet)}
 	sums, unpriced := spending(d.Fleet)
 	status := r.status()
-	ready, operations := r.budget.Ready(d.Fleet, d.Memory.Dipped) && !d.Order.TooLarge, r.operationsComplete(status.Operations)
+	ready, operations := r.budget.Ready(d.Fleet, d.Memory.Dipped) && !d.Order.TooLarge && !d.Size.Growth.Withheld, r.operationsComplete(status.Operations)
 	settled := r.settled(&status, ready, operations)
 	switch {
 	case !v.GenerationKept:

@@ -43,6 +43,9 @@ func (r reader) status() v1beta1.MachinePoolStatus {
 		s.DeletionPolicy = r.Spec.DeletionPolicy
 	}
 	s.Capacity = formatCapacity(capacity)
+	if expires := r.Size.Life.Expires; r.ExpiryKept && !expires.IsZero() {
+		s.ExpiresAt = expires.Format(time.RFC3339)
+	}
 	waiting := s.UpdatedReplicas < s.Replicas
 	for i := range r.Operated.Entries {
 		if e := &r.Operated.Entries[i]; e.Request != nil {

@@ -60,6 +60,11 @@ var phrases = map[reason.DetailKind]string{
 	reason.ClassRevised:     "class %[1]s is at revision %[2]s",
 	reason.ClassOffering:    "offering %[2]s of class %[1]s",
 	reason.ReplacedBy:       "%[1]s takes its place",
+	reason.AwayFromHome:     "it is in %[1]s, and the pool is colocated in %[2]s",
+	reason.Moving:           "%[1]s cannot supply the whole pool, which tries %[2]s",
+	reason.GrowthLate:       "the growth was not all ready within %[1]s",
+	reason.Expires:          "the pool empties at %[1]s, unless lifetime is raised or removed",
+	reason.HasExpired:       "it ended at %[1]s, and the pool stays empty until lifetime is raised or removed",
 	reason.HostReleased:     "released",
 	reason.HostAbandoned:    "abandoned",
 

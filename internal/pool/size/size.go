@@ -8,6 +8,7 @@ package size
 import (
 	"github.com/function-machines/function-machines/internal/placement"
 	"github.com/function-machines/function-machines/internal/pool/machine"
+	"github.com/function-machines/function-machines/internal/pool/reason"
 	"github.com/function-machines/function-machines/internal/pool/stored"
 	"github.com/function-machines/function-machines/internal/pool/view"
 )
@@ -22,23 +23,61 @@ type Size struct {
 	TooLarge         bool
 	Ceiling, Fitting int
 	Limit            *int
+	// Surge is the room that a mix of machines should leave under that limit.
+	Surge  view.Budget
+	Life   Life
+	Growth Growth
+	// Earlier is memory's.
+	Earlier int
+	Notes   reason.Notes
 }
 
-// Of takes the size from the request, unless that is past the ceiling.
+// Of takes the size from the request, unless that is past the ceiling or its growth is
+// withheld. The view must be the one that Asked returns.
 func Of(v *view.View, memory *stored.Recalled, fleet machine.Fleet) Size {
-	s := Size{Target: v.Spec.Target, Limit: v.Spec.MaxReplicas}
-	s.Ceiling, s.Fitting = weigh(v, fleet)
-	if s.Replicas = s.Target[placement.Machines]; s.Replicas <= int64(s.Ceiling) {
-		return s
+	log := reason.NewLog(v.Now)
+	s := Size{Target: v.Spec.Target, Limit: v.Spec.MaxReplicas, Life: lifeOf(v, memory, log), Earlier: earlier(memory, fleet)}
+	if s.Limit != nil {
+		s.Surge = v.Spec.MaxSurge
 	}
-	// The pool is kept up at the size it had, and may shrink to the new one. To
-	// count both a machine and its replacement would raise that with every surge.
-	had := fleet.Count(func(m *machine.Machine) bool {
-		return m.Staying() && m.Verdict.Swap == nil && (m.Current() || memory.Replicas == 0)
-	})
-	s.TooLarge, s.Replicas = true, min(s.Replicas, max(memory.Replicas, int64(had)))
-	s.Target = placement.Resources{placement.Machines: s.Replicas}
+	s.Ceiling, s.Fitting = weigh(v, fleet)
+	switch s.Replicas = s.Target[placement.Machines]; {
+	case s.Replicas > int64(s.Ceiling):
+		// The pool is kept up at the size it had, and may shrink to the new one. To
+		// count both a machine and its replacement would raise that with every surge.
+		had := fleet.Count(func(m *machine.Machine) bool {
+			return m.Staying() && m.Verdict.Swap == nil && (m.Current() || memory.Replicas == 0)
+		})
+		s.TooLarge, s.Replicas = true, min(s.Replicas, max(memory.Replicas, int64(had)))
+		s.Target = placement.Resources{placement.Machines: s.Replicas}
+	case v.Spec.Within > 0:
+		if s.Growth = growthOf(v, memory, fleet, s, log); s.Growth.Withheld {
+			s = s.Reached()
+		}
+	}
+	s.Notes = log.Notes
 	return s
+}
+
+// earlier returns the Earlier to store. Without memory, any machine may be that old.
+func earlier(memory *stored.Recalled, fleet machine.Fleet) int {
+	first := memory.Earlier
+	if !memory.New() && memory.Inherited == "" {
+		first = max(memory.Next, after(fleet))
+	}
+	unseen := len(memory.Launches) > 0 && memory.Launches[0].Seq < first
+	if unseen || fleet.Any(func(m *machine.Machine) bool { return m.Staying() && m.Seq < first }) {
+		return first
+	}
+	return 0
+}
+
+// after returns one more than the number of the last machine.
+func after(fleet machine.Fleet) int {
+	if len(fleet) == 0 {
+		return 0
+	}
+	return fleet[len(fleet)-1].Seq + 1
 }
 
 // Empty reports whether the pool is asked to hold nothing.
@@ -85,15 +124,30 @@ func (s Size) OverLimit(fleet machine.Fleet) bool {
 	return s.Limit != nil && fleet.Count((*machine.Machine).Billed) > *s.Limit
 }
 
+// Most is how many machines the platform's limit leaves to make up the size. It reports
+// false if there is no limit below the ceiling.
+func (s Size) Most(fleet machine.Fleet) (int, bool) {
+	if s.Limit == nil || *s.Limit > s.Ceiling {
+		return s.Ceiling, false
+	}
+	return max(*s.Limit-fleet.Count(func(m *machine.Machine) bool { return m.Billed() && m.Phase() == machine.Held }), 0), true
+}
+
 // Problem asks placement what a pool must buy beside the machines that it has.
 func (s Size) Problem(c *placement.Catalog, fleet, have machine.Fleet, limits placement.Limits) placement.Problem {
 	going := func(m *machine.Machine) bool {
-		return m.Counted() && (m.Phase() == machine.Releasing || m.MakingWay() || (m.Staying() && m.Verdict.Due))
+		return m.Counted() && (m.Phase() == machine.Releasing || m.MakingWay() || m.Verdict.Leaving == reason.GivenBack || (m.Staying() && m.Verdict.Due))
 	}
-	return placement.Problem{
+	p := placement.Problem{
 		Catalog: c, Target: s.Target, Have: have.Offers(), Billed: fleet.Where((*machine.Machine).Billed).Offers(), Going: fleet.Where(going).Offers(),
-		Limits: limits, MaxMachines: s.Ceiling,
+		Limits: limits, Earlier: have.Count(func(m *machine.Machine) bool { return m.Seq < s.Earlier }),
 	}
+	if p.MaxMachines, p.Limited = s.Most(fleet); p.Limited {
+		if p.Headroom = min(s.Surge.Value, p.MaxMachines); s.Surge.Percent {
+			p.Headroom = (p.MaxMachines*s.Surge.Value + 99 + s.Surge.Value) / (100 + s.Surge.Value)
+		}
+	}
+	return p
 }
 
 // PastCeiling reports whether the choice would need more machines than a pool

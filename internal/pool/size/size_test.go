@@ -20,7 +20,7 @@ import (
 
 func sized(t *testing.T, p pooltest.Pool, remembered int64) (size.Size, machine.Fleet) {
 	t.Helper()
-	v, memory := p.Surveyed(), &stored.Recalled{Memory: stored.Memory{Replicas: remembered}}
+	v, memory := p.Surveyed(), &stored.Recalled{Memory: stored.Memory{Version: 1, Inherited: stored.Edited, Replicas: remembered}}
 	fleet, _ := machine.Join(v)
 	pooltest.Unchanged(t, v, memory, fleet)
 	return size.Of(v, memory, fleet), fleet

@@ -67,7 +67,7 @@ func fieldNames(t reflect.Type) []string {
 // These words stand in annotations and labels, some only for seconds, so that no
 // export holds them all. A later release must know each as it is spelt here.
 func TestStoredWordsStay(t *testing.T) {
-	for _, cause := range strings.Fields(`ScaleDown Outdated Expired Replace Rebalance Consolidation Repair Evicted
+	for _, cause := range strings.Fields(`ScaleDown GivenBack Outdated Expired Replace Rebalance Consolidation Repair Evicted
 		LaunchFailed ReadyTimeout Deleted Fenced Released Held`) {
 		if !reason.Cause(cause).Known() {
 			t.Errorf("%s is no longer a cause", cause)

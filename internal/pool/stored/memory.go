@@ -22,6 +22,11 @@ type Memory struct {
 	Next int `json:"next"`
 	// By size: the size that the pool keeps if it is asked to pass the ceiling.
 	Replicas int64 `json:"replicas,omitempty"`
+	// Earlier is one more than the number of the last machine that was, or may have been,
+	// bought when spread and spot share were measured in machines. It is zero once they are gone.
+	Earlier int     `json:"earlier,omitempty"`
+	Life    *Life   `json:"life,omitempty"`
+	Growth  *Growth `json:"growth,omitempty"`
 
 	// By launch.
 	Purchases
@@ -50,9 +55,12 @@ type Memory struct {
 // has that field.
 const Edited = "no"
 
+// New reports whether no pass has yet got as far as the pool's status.
+func (r *Recalled) New() bool { return (r.State == Sound && r.Version == 0) || r.unreported }
+
 // Inheritance returns the Inherited to store.
 func (r *Recalled) Inheritance(spec *view.Spec) string {
-	if isNew := r.State == Sound && r.Version == 0; isNew || r.unreported || r.Inherited == Edited {
+	if r.New() || r.Inherited == Edited {
 		return Edited
 	}
 	// A release may change the drain's default image. A field that is added to the

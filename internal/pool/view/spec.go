@@ -25,6 +25,11 @@ type Spec struct {
 	Template Template
 	// MaxReplicas is the platform's limit, or nil.
 	MaxReplicas *int
+	// Lifetime is zero for none. Within is that of allOrNothing, and MinAge that of
+	// consolidation, or zero.
+	Lifetime time.Duration `json:",omitempty"`
+	Within   time.Duration `json:",omitempty"`
+	MinAge   time.Duration `json:",omitempty"`
 
 	MaxSurge       Budget
 	MaxUnavailable Budget

@@ -48,8 +48,9 @@ type View struct {
 	Reported bool
 	// Settled is set if its condition of that name is True.
 	Settled bool
-	// GenerationKept is set if its status may have the field observedGeneration.
-	GenerationKept bool
+	// GenerationKept and ExpiryKept are set if its status may have the fields
+	// observedGeneration and expiresAt.
+	GenerationKept, ExpiryKept bool
 	// Interrupted is set if the last reconcile failed, so that changes may have gone unseen.
 	Interrupted bool
 
@@ -81,6 +82,12 @@ func (v View) Surveyed() *View {
 	for _, c := range v.Classes {
 		v.classes[c.Meta.Name] = c
 	}
+	return &v
+}
+
+// At returns the view with only what is sold in the home of a colocated pool.
+func (v View) At(home string) *View {
+	v.Catalog = v.Catalog.Within(home)
 	return &v
 }
 

@@ -15,6 +15,7 @@ type event func(*generator) object
 // drawn twice as often.
 var changes = []event{
 	resize, resize, resize, newRevision, newRevision, editTemplate, editSelection, editPlacement, editDisruption, editRepair, editInput,
+	editLifetime, editPrices,
 	editOperations, editOperations, editOperations, annotate, annotate, labelNode, meddle, drainer, overrule,
 	spoilClass, spoilClass, failLaunches, spoilOfferings, spoilOfferings, reprice, replaceClass, credentials,
 	breakHost, breakHost, breakHost, breakHosts, breakCluster,
@@ -56,6 +57,14 @@ func editPlacement(g *generator) object { return object{"edit": g.edit("placemen
 func editDisruption(g *generator) object { return object{"edit": g.edit("disruption", g.disruption())} }
 
 func editRepair(g *generator) object { return object{"edit": g.edit("repair", g.repair())} }
+
+func editLifetime(g *generator) object {
+	return object{"edit": object{"lifetime": g.oneOf(g.lifetime(), g.lifetime(), nil)}}
+}
+
+func editPrices(g *generator) object {
+	return object{"editInput": object{"prices": g.oneOf(g.prices(), g.prices(), nil)}}
+}
 
 func editSelection(g *generator) object {
 	if g.chance(30) {

@@ -30,9 +30,11 @@ type generator struct {
 	// What kind of pool it is.
 	zones                  int
 	spot, gpus, byCapacity bool
-	classes                []string
-	sites                  map[string]string
-	sellsSpot, zoneless    bool
+	// colocated is set where the request may have colocate, and then has no spread over zones.
+	colocated           bool
+	classes             []string
+	sites               map[string]string
+	sellsSpot, zoneless bool
 
 	// timed is set where the checks are to time the pool, and blocksDrains once
 	// a fault may keep a drain from finishing.
@@ -73,6 +75,8 @@ func Generate(seed uint32) (*scenario.Scenario, error) {
 	}
 	if g.chance(8) {
 		history["input"] = object{"limits": g.one(g.limits())}
+	} else if g.chance(5) {
+		history["input"] = object{"prices": g.prices()}
 	}
 	return decode(history)
 }
@@ -98,6 +102,7 @@ func (g *generator) latency() object {
 // often than they would among all kinds.
 func (g *generator) storm() list {
 	g.drawClasses()
+	g.colocated = g.chance(20)
 	if g.request = g.pool(); g.chance(8) {
 		g.request = g.everything()
 	}
@@ -160,6 +165,7 @@ func (g *generator) calm() list {
 		}
 		edit = with(g.entries(), object{
 			"disruption": object{"maxAge": nil, "paused": nil, "windows": nil, "maxSurge": g.between(1, 2)}, "placement": object{"maxHourlyCost": nil},
+			"lifetime": nil,
 		})
 		for _, kind := range []string{scenario.Allocation, scenario.Node} {
 			for _, name := range []string{"do-not-disrupt", "do-not-repair"} {

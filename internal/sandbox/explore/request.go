@@ -111,10 +111,16 @@ func (g *generator) placement() object {
 		"strategy":      g.oneOf("LowestPrice", "Prioritized"),
 		"spread":        list{rule(api.LabelZone)},
 		"maxHourlyCost": g.costCap(),
-		"consolidation": object{"minSavingsPercent": g.oneOf(5, 15, 40)},
+		"consolidation": with(object{"minSavingsPercent": g.oneOf(5, 15, 40)}, g.some(30, object{"minAge": g.oneOf("10m", "1h")})),
+	}
+	if g.chance(30) {
+		p["allOrNothing"] = object{"within": g.oneOf("4m", "6m", "10m", "30m")}
 	}
 	if g.chance(20) {
 		p["spread"] = list{rule(api.LabelZone), rule(g.oneOf(v1beta1.TopologySite, v1beta1.TopologyClass))}
+	}
+	if g.colocated {
+		p["colocate"], p["spread"] = pick(g.dice, list{api.LabelZone}, list{api.LabelZone}, list{api.LabelZone, v1beta1.TopologySite}), list{rule(v1beta1.TopologyClass)}
 	}
 	if g.spot {
 		p["spot"] = g.spotShare()
@@ -123,7 +129,19 @@ func (g *generator) placement() object {
 }
 
 func (g *generator) spotShare() object {
-	return object{"percent": g.oneOf(0, 50, 70, 100, 100), "onDemandBase": g.oneOf(0, 0, 1, 2), "fallback": g.chance(60)}
+	share := object{"percent": g.oneOf(0, 50, 70, 100, 100), "onDemandBase": g.oneOf(0, 0, 1, 2), "fallback": g.chance(60)}
+	return with(share, g.some(30, object{"maxPercentPerType": g.oneOf(1, 34, 50)}))
+}
+
+func (g *generator) lifetime() any { return g.oneOf("3m", "12m", "40m", "8h") }
+
+// prices are the platform's own.
+func (g *generator) prices() (entries list) {
+	for range g.between(1, 2) {
+		match := g.some(50, object{"class": g.anyClass(), "capacityType": g.oneOf(api.OnDemand, api.Spot), "instanceType": "c5.2xlarge"})
+		entries = append(entries, with(match, object{"price": usd(g.between(5, 120))}))
+	}
+	return entries
 }
 
 func (g *generator) disruption() object {
@@ -191,6 +209,9 @@ func (g *generator) pool() object {
 		"classes": g.selection(), "template": g.some(richness+20, g.template()), "placement": placement,
 		"disruption": g.some(richness, g.disruption()), "repair": g.some(richness+20, g.repair()),
 	})
+	if g.chance(4) {
+		p["lifetime"] = g.lifetime()
+	}
 	if g.chance(5) {
 		p["deletionPolicy"] = "ReleaseWithoutDrain"
 	}

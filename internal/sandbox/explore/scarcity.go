@@ -153,3 +153,31 @@ func shortLivedSpot(g *generator) list {
 	g.ask(g.between(1, 3), object{"placement": object{"spot": with(allSpot(), object{"fallback": g.chance(50)})}})
 	return list{object{"after": fmt.Sprint(g.between(2, 4)*(life+12), "m")}}
 }
+
+// training asks for GPU machines together, of which some zones have only a few.
+func training(g *generator) list {
+	g.gpus, g.colocated, g.byCapacity = true, true, g.chance(20)
+	size := g.between(3, 6)
+	g.sell(pick(g.dice, 1, 1, 2), 1, func(ware) object { return when(g.chance(70), object{"stock": g.IntN(size)}) })
+	placement := with(g.some(75, object{"colocate": list{api.LabelZone}}), g.some(80, object{"allOrNothing": object{"within": g.oneOf("6m", "10m")}}))
+	first := pick(g.dice, size, size, 2)
+	g.ask(first, object{"placement": placement})
+	ask := func(n int) object { return object{"replicas": n} }
+	if g.byCapacity {
+		ask = func(n int) object { return object{"replicas": nil, "capacity": object{cloud.GPU: fmt.Sprint(2 * n)}} }
+	}
+	with(g.request, ask(first))
+	change := pick(g.dice, object{"offerings": object{"set": object{"stock": nil}}}, g.strike(object{"any": 0}, cloud.Dead), g.outdate(), object{"retry": true})
+	return list{after("15m", object{"edit": ask(size)}), after(g.oneOf("5m", "12m", "40m"), change), object{"after": "30m"}}
+}
+
+// fewTypes limits each type of spot, and then loses the cheapest.
+func fewTypes(g *generator) list {
+	g.spot, g.zones = true, g.between(1, 2)
+	g.sell(g.between(1, 4), 1, nil)
+	share := object{"percent": g.oneOf(70, 100), "fallback": g.chance(60), "maxPercentPerType": g.oneOf(20, 34, 50)}
+	g.ask(g.between(3, 6), object{"placement": with(g.spread(20), object{"spot": share})})
+	change := pick(g.dice, object{"offerings": object{"instanceType": "c5.2xlarge", "spot": true, "set": object{"unavailable": true}}},
+		object{"edit": object{"placement": object{"spot": object{"maxPercentPerType": g.oneOf(1, 100)}}}})
+	return list{settled(), change, g.strike(object{"spot": true, "any": 0}, cloud.Evicted), object{"after": "30m"}}
+}

@@ -118,7 +118,7 @@ func (v *view) standsIn(g *good, m *machine) bool {
 		}
 	}
 	_, currency := v.price(m)
-	return currency != "" && g.currency == currency &&
+	return currency != "" && g.currency == currency && v.homeOf(g.domain) == v.homeOfMachine(m) &&
 		!slices.ContainsFunc(v.placement.Spread, func(s v1beta1.Spread) bool { return g.domain(s.TopologyKey) != v.domain(m, s.TopologyKey) })
 }
 
@@ -127,9 +127,11 @@ func (v *view) standsIn(g *good, m *machine) bool {
 func (o *oracle) calledFor(g *good, m *machine, spot int) bool {
 	price, _ := o.price(m)
 	toSpot := g.CapacityType == api.Spot
-	if toSpot && o.fallback() && slices.ContainsFunc(o.market(), func(other *good) bool {
-		return other.CapacityType != api.Spot && other.currency == g.currency && other.price.LessThanOrEqual(g.price)
-	}) {
+	// Without consolidation, the provider's prices must bear a swap out too.
+	if o.dearSpot(g) || (len(o.prices) > 0 && o.placement.Consolidation == nil) {
+		return false
+	}
+	if toSpot && o.spotTypes(without(o.where(o.supplies), m))[g.InstanceType] >= o.perType(&g.Offering) {
 		return false
 	}
 	if s := o.history.cooling.streaks[g.key]; s != nil && s.evictions > 1 && m.spot() && o.now.Sub(s.last) < steadyDay {
@@ -145,5 +147,5 @@ func (o *oracle) calledFor(g *good, m *machine, spot int) bool {
 	if class := o.classes[m.Spec.ClassRef.Name]; o.prioritized() && g.class != class {
 		return o.rank(g.class) < o.rank(class) && toSpot == m.spot() && g.price.LessThanOrEqual(price)
 	}
-	return g.price.LessThan(price.Mul(decimal.New(100-int64(or(consolidation.MinSavingsPercent, 0)), -2)))
+	return !o.young(m) && g.price.LessThan(price.Mul(decimal.New(100-int64(or(consolidation.MinSavingsPercent, 0)), -2)))
 }

@@ -2,7 +2,6 @@ package promise
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/shopspring/decimal"
@@ -54,12 +53,16 @@ func (c *Checker) checkLaunches(v *view) {
 	serving := v.where(func(m *machine) bool {
 		return m.was != nil && m.Staying() && !v.dismissed(m) && !lost(m.seen) && !v.due(m) && !c.ailing(m) && !c.kept(v, m)
 	})
+	c.checkHome(v, fresh)
 	switch {
 	case len(fresh) == 0:
 	case !v.covers(serving, nil):
 		c.checkSpread(v, fresh, serving)
+		c.checkTypes(v, fresh, serving)
 	case !v.trades() || !v.open(v.now):
 		c.failf(Quiet, "needless", "%s launched, although the pool has its size and no machine is due for replacement", names(fresh))
+	default:
+		c.checkTrade(v, fresh, serving)
 	}
 }
 
@@ -98,29 +101,6 @@ func (v *view) dismissed(m *machine) bool {
 
 func without(ms []*machine, out *machine) []*machine {
 	return slices.DeleteFunc(slices.Clone(ms), func(m *machine) bool { return m == out })
-}
-
-// price is today's where the pass saw one, and otherwise that at launch.
-func (v *view) price(m *machine) (amount decimal.Decimal, currency string) {
-	text, currency, _ := strings.Cut(m.Annotations[v1beta1.AnnotationPrice], " ")
-	if o := m.Offering(); o != nil && o.Price != nil {
-		text, currency = o.Price.PerHour, o.Price.Currency
-	}
-	if o := v.listed(m); o != nil && o.Price != nil && v.selects(v.classes[m.Spec.ClassRef.Name]) {
-		text, currency = o.Price.PerHour, o.Price.Currency
-	}
-	amount, _ = decimal.NewFromString(text)
-	return amount, currency
-}
-
-// spend is what the machines that are priced in a currency cost an hour.
-func (v *view) spend(ms []*machine, currency string) (total decimal.Decimal) {
-	for _, m := range ms {
-		if amount, in := v.price(m); in == currency {
-			total = total.Add(amount)
-		}
-	}
-	return total
 }
 
 func (c *Checker) checkSpend(v *view, limit v1beta1.Money, launched, billed []*machine) {

@@ -36,12 +36,6 @@ type offeringKey struct{ class, name string }
 // dry reports whether a launch would give no working machine now.
 func (g *good) dry() bool { return g.refused || g.barren || g.stock <= 0 || g.quota <= 0 }
 
-func listPrice(o *api.Offering) (amount decimal.Decimal, currency string) {
-	listed := or(o.Price, api.Price{})
-	amount, _ = decimal.NewFromString(listed.PerHour)
-	return amount, listed.Currency
-}
-
 // market returns the pool's candidates, the cheapest first.
 func (o *oracle) market() []*good {
 	if o.goods != nil {

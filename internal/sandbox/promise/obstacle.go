@@ -10,7 +10,6 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/function-machines/function-machines/input/v1beta1"
-	"github.com/function-machines/function-machines/internal/sandbox/api"
 	"github.com/function-machines/function-machines/internal/sandbox/cloud"
 	"github.com/function-machines/function-machines/internal/sandbox/fleet"
 	"github.com/function-machines/function-machines/internal/sandbox/tree"
@@ -41,7 +40,7 @@ func (o *oracle) wants() []want {
 	}
 	supply := o.where(o.supplies)
 	if !o.covers(supply, nil) {
-		why := o.basket(supply, o.where((*machine).Billed), o.waitingSpreads()).buy(o.market())
+		why := o.shortage(supply)
 		// A machine that is well again may never have been given up to do-not-repair.
 		mended := o.where(func(m *machine) bool { return o.supplies(m) || (m.IsReady() && !o.history.ailing(m)) })
 		all = append(all, want{text: fmt.Sprintf("the pool is short of its size, with %d machines", len(supply)), waiver: why, optional: o.covers(mended, nil)})
@@ -292,13 +291,13 @@ func (o *oracle) untidy() string {
 	return ""
 }
 
-// misplaced says how a pool of replicas departs from a spread, or holds more spot
-// than its share. With more than one such rule, they may be at odds.
+// misplaced says how a pool of replicas departs from a spread, or any pool from its
+// spot share. With more than one such rule, they may be at odds.
 func (o *oracle) misplaced() want {
 	spread, spot := o.placement.Spread, o.placement.Spot
 	switch {
-	case !o.counts() || slices.ContainsFunc(o.all, func(m *machine) bool { return !m.IsReady() }):
-	case len(spread) == 1 && spot == nil:
+	case slices.ContainsFunc(o.all, func(m *machine) bool { return !m.IsReady() }):
+	case len(spread) == 1 && spot == nil && o.counts():
 		key := spread[0].TopologyKey
 		if t := o.domains(key, o.all); t.most-t.least > int(or(spread[0].MaxSkew, 1)) {
 			return o.moving(fmt.Sprintf("one value of %s has %d machines, and another %d", key, t.most, t.least),
@@ -306,9 +305,7 @@ func (o *oracle) misplaced() want {
 				func(g *good) bool { return g.domain(key) != "" && t.machines[g.domain(key)] == t.least })
 		}
 	case len(spread) == 0 && spot != nil:
-		if got, share := len(o.where((*machine).spot)), o.spotShare(len(o.all)); got > share {
-			return o.moving(fmt.Sprintf("%d machines are spot, not %d", got, share), (*machine).spot, func(g *good) bool { return g.CapacityType != api.Spot })
-		}
+		return o.overSpot()
 	}
 	return want{}
 }

@@ -29,6 +29,15 @@ func (c *Checker) checkRemovals(v *view) {
 		return
 	}
 
+	removed = slices.DeleteFunc(removed, func(m *machine) bool {
+		if m.Cause == causeGivenBack {
+			c.checkGivenBack(v, m)
+		}
+		return m.Cause == causeGivenBack
+	})
+	if v = c.reached(v); len(removed) == 0 {
+		return
+	}
 	// An operation that began in this pass is held against what removals leave.
 	available, staying := v.where(func(m *machine) bool { return v.available(m) || v.justTaken(m) }), v.remaining()
 	inService := slices.DeleteFunc(slices.Clone(available), (*machine).cordonedByOthers)

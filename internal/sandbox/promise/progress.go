@@ -50,7 +50,7 @@ func (c *Checker) Standing(t Truth) Standing {
 	s.first = s.wants[max(slices.IndexFunc(s.wants, func(w want) bool { return w.waiver == "" }), 0)]
 	s.Wanting, s.Obstacle = s.first.text, s.first.waiver
 	s.busy = o.busy()
-	s.Moving = slices.Contains(waivers(s.wants), waiveCooling) ||
+	s.Moving = slices.Contains(waivers(s.wants), waiveCooling) || slices.Contains(waivers(s.wants), waiveSetback) ||
 		slices.ContainsFunc(o.all, func(m *machine) bool { return m.Phase != fleet.Ready && m.Phase != fleet.Held && !c.kept(o.view, m) })
 
 	var reasons []string
@@ -118,6 +118,8 @@ func (o *oracle) busy() Waiver {
 		return waiveEvicted
 	case o.truth.PricesMove && o.placement.Consolidation != nil && o.now.Sub(left.any) < time.Hour:
 		return waivePrices
+	case o.within() > 0 && o.now.Before(o.history.growth.resumes().Add(o.within()+givingBack)):
+		return waiveGrowing
 	case len(o.windows) > 0 && o.now.Sub(left.any) < time.Hour:
 		return waiveOpenings
 	}
@@ -130,6 +132,11 @@ func (o *oracle) contradicts(reason string) bool {
 	billed := o.where((*machine).Billed)
 	// While launches fail, a cap or a limit may be the obstacle that comes next.
 	failing := o.history.cooling.wary(o.now)
+	// With allOrNothing, they are obstacles long before they are reached.
+	if o.within() > 0 {
+		_, why := o.basket(o.where(o.supplies), billed, o.waitingSpreads()).fill(o.market())
+		failing = failing || why != ""
+	}
 	switch reason {
 	case "Paused":
 		return !or(o.disruption.Paused, false)
@@ -143,6 +150,8 @@ func (o *oracle) contradicts(reason string) bool {
 		return !o.capped(billed) && (len(o.caps) == 0 || !failing)
 	case "LimitReached":
 		return len(billed) < int(or(o.limits.MaxReplicas, maxReplicas)) && (o.limits.MaxReplicas == nil || !failing)
+	case "GrowthGivenBack":
+		return o.within() == 0
 	case "AwaitingRoom":
 		return !slices.ContainsFunc(billed, func(m *machine) bool { return !o.supplies(m) })
 	case "SpreadUnsatisfiable":

@@ -79,6 +79,8 @@ type Checker struct {
 	askedReboot, askedLeave map[types.UID]bool
 	pause                   pause
 
+	life       life
+	growth     growth
 	departures departures
 	clock      clock
 	watches    watches
@@ -113,6 +115,7 @@ func NewChecker() *Checker {
 		firstReady: map[types.UID]time.Time{}, proven: map[types.UID]bool{}, marked: map[types.UID]bool{}, operated: map[run]bool{},
 		relied: map[types.UID]bool{}, strangers: map[types.UID]bool{}, reboots: map[types.UID][]time.Time{},
 		askedReboot: map[types.UID]bool{}, askedLeave: map[types.UID]bool{},
+		growth:  growth{whole: map[types.UID]bool{}},
 		waste:   waste{rolled: map[types.UID]bool{}, needed: map[types.UID]time.Time{}, draining: map[types.UID]bool{}},
 		cooling: cooling{streaks: map[offeringKey]*streak{}}, failed: map[types.UID]bool{}, cutOff: map[types.UID]bool{}, barren: map[string]string{},
 	}
@@ -136,6 +139,7 @@ func (c *Checker) Edited(now time.Time) { c.upsets.edited, c.restless, c.watches
 func (c *Checker) Retried(now time.Time) {
 	c.Edited(now)
 	clear(c.cooling.streaks)
+	c.growth.times = 0
 }
 
 // Stirred notes that something other than Crossplane changed a machine.
@@ -151,7 +155,9 @@ func (c *Checker) Pass(p *crossplane.Pass, before *fleet.Fleet, t Truth) {
 		return
 	}
 	v := c.view(p, before, t.Fleet)
+	c.checkLifetime(v, t)
 	c.noteSickness(v)
+	c.noteGrowth(v)
 	c.notePause(v)
 	c.departures.note(v)
 	if t.Pool != nil {
@@ -170,7 +176,7 @@ func (c *Checker) Pass(p *crossplane.Pass, before *fleet.Fleet, t Truth) {
 		c.checkGuard(v)
 		c.checkLaunches(v)
 		c.checkRemovals(v)
-		c.checkOperations(v)
+		c.checkOperations(c.reached(v))
 		c.checkReleases(v)
 		c.checkStrangers(v)
 	}

@@ -3,7 +3,6 @@ package promise
 import (
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/shopspring/decimal"
 
@@ -25,7 +24,12 @@ type basket struct {
 	supply, room map[string]int64
 	billed       int
 	spot, others int
-	spent        map[string]decimal.Decimal
+	// onDemand is the others' share of the size, and types counts the spot by instance type.
+	onDemand map[string]int64
+	types    map[string]int
+	// at is the home of a colocated pool, once it has one.
+	at    string
+	spent map[string]decimal.Decimal
 	// taken counts the hosts added, by offering and by class.
 	taken map[offeringKey]int
 	// skews hold the machines by domain, for each spread that binds. Whether an
@@ -36,9 +40,10 @@ type basket struct {
 }
 
 type skew struct {
-	key      string
-	most     int
-	machines map[string]int
+	key  string
+	most int64
+	// held is by resource of the size, and by domain.
+	held map[string]map[string]int64
 }
 
 // basket starts from the machines that supply the size, among those that are paid for.
@@ -46,6 +51,7 @@ func (o *oracle) basket(supply, billed []*machine, spreads []v1beta1.Spread) *ba
 	b := &basket{
 		oracle: o, supply: map[string]int64{}, room: map[string]int64{}, billed: len(billed),
 		spent: map[string]decimal.Decimal{}, taken: map[offeringKey]int{},
+		onDemand: map[string]int64{}, types: o.spotTypes(supply), at: o.home,
 	}
 	counted := slices.DeleteFunc(slices.Clone(billed), func(m *machine) bool { return m.Hold() != "" || o.history.kept(o.view, m) })
 	var excused []*machine
@@ -70,6 +76,10 @@ func (o *oracle) basket(supply, billed []*machine, spreads []v1beta1.Spread) *ba
 	for _, m := range supply {
 		if or(o.offering(m), api.Offering{}).CapacityType == api.Spot {
 			b.spot++
+			continue
+		}
+		for name := range o.size {
+			b.onDemand[name] += o.amount(m, name)
 		}
 	}
 	b.others = len(supply) - b.spot
@@ -89,40 +99,27 @@ func (v *view) exceeds(ms []*machine) bool {
 	return false
 }
 
-// skew counts machines in each domain that fits the template, in stock or not.
+// skew adds up the machines in each domain that fits the template, in stock or not.
 func (o *oracle) skew(s v1beta1.Spread, ms []*machine) skew {
-	k := skew{key: s.TopologyKey, most: int(or(s.MaxSkew, 1)), machines: map[string]int{}}
-	for _, class := range o.classes {
-		if !o.selects(class) {
-			continue
+	k, shapes := skew{key: s.TopologyKey, most: int64(or(s.MaxSkew, 1)), held: map[string]map[string]int64{}}, o.shapes()
+	for name := range o.size {
+		held := map[string]int64{}
+		for i := range shapes {
+			if o.atHome(&shapes[i]) {
+				held[shapes[i].domain(k.key)] = 0
+			}
 		}
-		timeless := slices.Clone(class.Status.Offerings)
-		for i := range timeless {
-			timeless[i].Availability, timeless[i].ValidUntil = api.Available, api.Time(o.now.Add(time.Hour))
+		for _, m := range ms {
+			held[o.domain(m, k.key)] += o.amount(m, name)
 		}
-		for _, fit := range o.fitting(timeless) {
-			k.machines[(&candidate{Offering: fit, class: class}).domain(k.key)] = 0
-		}
+		delete(held, "")
+		k.held[name] = held
 	}
-	for _, m := range ms {
-		k.machines[o.domain(m, k.key)]++
-	}
-	delete(k.machines, "")
 	return k
 }
 
 func (r *request) waitingSpreads() []v1beta1.Spread {
 	return slices.DeleteFunc(slices.Clone(r.placement.Spread), func(s v1beta1.Spread) bool { return s.WhenUnsatisfiable != v1beta1.UnsatisfiableWait })
-}
-
-// spotShare is how many of n machines are to be spot.
-func (r *request) spotShare(n int) int {
-	share := or(r.placement.Spot, v1beta1.Spot{})
-	return max(n-int(or(share.OnDemandBase, 0)), 0) * int(or(share.Percent, 0)) / 100
-}
-
-func (r *request) fallback() bool {
-	return r.placement.Spot != nil && or(r.placement.Spot.Fallback, false)
 }
 
 func worth(o *api.Offering, name string) int64 {
@@ -142,7 +139,7 @@ func (b *basket) full() bool {
 }
 
 // refusals are in the order in which refuses tries them.
-var refusals = []Waiver{waiveNotSold, waiveLimit, waiveRoom, waiveShare, waiveSpread, waiveCap, waiveStock, waiveCooling}
+var refusals = []Waiver{waiveNotSold, waiveHome, waiveLimit, waiveRoom, waiveShare, waiveSpread, waiveCap, waiveStock, waiveCooling}
 
 // refuses says what keeps the pool from buying the good next, or "".
 func (b *basket) refuses(g *good) Waiver {
@@ -159,6 +156,8 @@ func (b *basket) refuses(g *good) Waiver {
 	switch {
 	case !helps:
 		return waiveNotSold
+	case b.at != "" && b.homeOf(g.domain) != b.at:
+		return waiveHome
 	case b.billed >= int(or(b.limits.MaxReplicas, maxReplicas)) || b.size[machines] > maxReplicas:
 		return waiveLimit
 	case crowded:
@@ -181,9 +180,24 @@ func (b *basket) keepsShare(g *good) bool {
 	if b.placement.Spot == nil {
 		return true
 	}
+	if g.CapacityType == api.Spot && b.types[g.InstanceType] >= b.perType(&g.Offering) {
+		return false
+	}
+	if !b.counts() {
+		// The on-demand share comes first, and the rest is spot.
+		due, helps := b.others < int(or(b.placement.Spot.OnDemandBase, 0)), false
+		for name, want := range b.size {
+			lacks := b.onDemand[name] < want-b.spotAmount(name)
+			due, helps = due || lacks, helps || (lacks && b.supply[name] < want && worth(&g.Offering, name) > 0)
+		}
+		if g.CapacityType == api.Spot {
+			return !due
+		}
+		return helps || b.fallback()
+	}
 	n := b.spot + b.others + 1
 	// Where a cap may keep the pool short, spot is held to the share of what it has.
-	if b.counts() && (g.CapacityType != api.Spot || len(b.caps) == 0) {
+	if g.CapacityType != api.Spot || len(b.caps) == 0 {
 		n = int(b.size[machines])
 	}
 	if g.CapacityType == api.Spot {
@@ -194,8 +208,16 @@ func (b *basket) keepsShare(g *good) bool {
 
 func (b *basket) keepsSpread(g *good) bool {
 	return !slices.ContainsFunc(b.skews, func(k skew) bool {
-		n, known := k.machines[g.domain(k.key)]
-		return !known || n+1-slices.Min(slices.Collect(maps.Values(k.machines))) > k.most
+		for name, held := range k.held {
+			has, known := held[g.domain(k.key)]
+			gives := worth(&g.Offering, name)
+			overHalf := name != machines && len(held) > 2 && has+gives > b.size[name]/2
+			// The pool's largest machine is at least this one.
+			if !known || overHalf || has+gives-slices.Min(slices.Collect(maps.Values(held))) > k.most*gives {
+				return true
+			}
+		}
+		return false
 	})
 }
 
@@ -218,18 +240,22 @@ func (b *basket) buy(goods []*good) Waiver {
 		for name := range b.size {
 			b.supply[name] += worth(&g.Offering, name)
 			b.room[name] += worth(&g.Offering, name)
+			if g.CapacityType != api.Spot {
+				b.onDemand[name] += worth(&g.Offering, name)
+			}
+			for _, k := range b.skews {
+				k.held[name][g.domain(k.key)] += worth(&g.Offering, name)
+			}
 		}
-		if b.billed++; g.CapacityType == api.Spot {
+		if b.billed, b.at = b.billed+1, b.homeOf(g.domain); g.CapacityType == api.Spot {
 			b.spot++
+			b.types[g.InstanceType]++
 		} else {
 			b.others++
 		}
 		b.spent[g.currency] = b.spent[g.currency].Add(g.price)
 		b.taken[g.key]++
 		b.taken[offeringKey{class: g.key.class}]++
-		for _, k := range b.skews {
-			k.machines[g.domain(k.key)]++
-		}
 		return ""
 	}
 	return refusals[furthest]

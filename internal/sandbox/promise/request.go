@@ -38,6 +38,7 @@ type request struct {
 	repair     v1beta1.Repair
 	limits     v1beta1.Limits
 	caps       []v1beta1.Money
+	prices     []v1beta1.Price
 
 	resources    api.Resources
 	requirements []api.Requirement
@@ -82,7 +83,9 @@ func duration(d v1beta1.Duration, fallback time.Duration) time.Duration {
 
 func readRequest(spec, input *structpb.Struct) *request {
 	r := &request{}
-	err := cmp.Or(structs.Decode(tree.Patch(tree.Sub(input, "defaults"), spec), &r.MachinePoolSpec), structs.Decode(tree.Sub(input, "limits"), &r.limits))
+	var platform v1beta1.Input
+	err := cmp.Or(structs.Decode(tree.Patch(tree.Sub(input, "defaults"), spec), &r.MachinePoolSpec), structs.Decode(input, &platform))
+	r.limits, r.prices = or(platform.Limits, r.limits), platform.Prices
 	switch {
 	case err != nil:
 	case r.Replicas != nil:

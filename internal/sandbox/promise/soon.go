@@ -125,7 +125,7 @@ func (c *clock) tick(p *crossplane.Pass) {
 
 // watches are what promise 9 times.
 type watches struct {
-	short, dear stopwatch
+	short, dear, partial stopwatch
 	// nextShort and nextDear spare most passes the oracle.
 	nextShort, nextDear time.Time
 }
@@ -149,6 +149,9 @@ func (c *Checker) checkEnough(v *view, t Truth) {
 	} else if !v.now.Before(w.nextShort) {
 		w.nextShort = v.now.Add(time.Minute)
 		c.checkShortfall(c.oracle(t))
+	}
+	if v.within() > 0 {
+		c.checkPartial(v)
 	}
 	if (v.placement.Consolidation != nil || v.fallback()) && !v.now.Before(w.nextDear) {
 		w.nextDear = v.now.Add(5 * time.Minute)
@@ -177,7 +180,7 @@ func (c *Checker) checkShortfall(o *oracle) {
 		}
 	}
 	missing, why := o.basket(supply, billed, o.waitingSpreads()).fill(o.market())
-	if missing == 0 || why != "" {
+	if missing == 0 || why != "" || (o.within() > 0 && o.now.Before(c.growth.resumes())) {
 		c.watches.short = stopwatch{}
 		return
 	}

@@ -27,6 +27,7 @@ const (
 // have a true cause, whatever it is called.
 const (
 	causeScaleDown = "ScaleDown"
+	causeGivenBack = "GivenBack"
 	causeTimeout   = "ReadyTimeout"
 	causeRepair    = "Repair"
 )
@@ -41,6 +42,9 @@ type view struct {
 	// all are the machines that exist after the pass.
 	all    []*machine
 	before *fleet.Fleet
+	// home is that of a colocated pool, if it is known. split is set while its machines are in several.
+	home  string
+	split bool
 }
 
 // A machine is the truth after a pass, and what else is known of it.
@@ -87,6 +91,7 @@ func (c *Checker) view(p *crossplane.Pass, before, after *fleet.Fleet) *view {
 		m.marked = m.node == nil && c.marked[m.UID]
 		v.all = append(v.all, m)
 	}
+	v.findHome()
 	return v
 }
 
@@ -249,7 +254,7 @@ func (v *view) outdated(m *machine) bool {
 			return true
 		}
 	}
-	return !v.sameNode(m.Spec.NodeTemplate)
+	return !v.sameNode(m.Spec.NodeTemplate) || v.astray(m)
 }
 
 // aged reports whether the machine has lived so many tenths of maxAge.
@@ -301,10 +306,31 @@ func (v *view) candidates() []candidate {
 		pinned := map[string]bool{}
 		for _, o := range v.fitting(class.Status.Offerings) {
 			labels := fmt.Sprint(o.Labels)
-			if !pinned[labels] && !v.contradicted(o.Labels) {
-				all = append(all, candidate{Offering: o, class: class})
+			c := candidate{Offering: o, class: class}
+			if own := v.ownPrice(class.Name, &o); own != nil {
+				c.Price = own
+			}
+			if !pinned[labels] && !v.contradicted(o.Labels) && v.atHome(&c) {
+				all = append(all, c)
 			}
 			pinned[labels] = true
+		}
+	}
+	return all
+}
+
+// shapes are the offerings that fit, whether or not they can be bought now.
+func (v *view) shapes() (all []candidate) {
+	for _, class := range v.classes {
+		if !v.selects(class) {
+			continue
+		}
+		timeless := slices.Clone(class.Status.Offerings)
+		for i := range timeless {
+			timeless[i].Availability, timeless[i].ValidUntil = api.Available, api.Time(v.now.Add(time.Hour))
+		}
+		for _, fit := range v.fitting(timeless) {
+			all = append(all, candidate{Offering: fit, class: class})
 		}
 	}
 	return all

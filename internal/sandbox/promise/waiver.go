@@ -42,6 +42,7 @@ const (
 const (
 	waiveAgeing   Waiver = "busy-with-max-age"
 	waiveEvicted  Waiver = "busy-with-evictions"
+	waiveGrowing  Waiver = "busy-with-growth"
 	waivePrices   Waiver = "busy-with-prices"
 	waiveOpenings Waiver = "busy-between-windows"
 )
@@ -49,6 +50,7 @@ const (
 // These say why the next machine cannot be bought.
 const (
 	waiveNotSold Waiver = "not-sold"
+	waiveHome    Waiver = "colocated"
 	waiveLimit   Waiver = "limit"
 	waiveRoom    Waiver = "no-surge-room"
 	waiveShare   Waiver = "spot-share"
@@ -56,6 +58,7 @@ const (
 	waiveCap     Waiver = "cap"
 	waiveStock   Waiver = "out-of-stock"
 	waiveCooling Waiver = "cooling-down"
+	waiveSetback Waiver = "growth-given-back"
 )
 
 // These excuse what a pass did because it could not see the latest state.

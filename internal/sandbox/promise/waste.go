@@ -53,7 +53,7 @@ func (c *Checker) checkWaste(v *view) {
 func (c *Checker) checkTwice(v *view, m *machine) {
 	born := m.CreationTimestamp.Time
 	calm := !c.upsets.edited.After(born) && born.Sub(c.waste.troubled) > 2*crossplane.MaxLag && !c.cooling.wary(v.now)
-	if c.waste.rolled[m.UID] && calm && m.was.IsReady() && !v.stale(m) && !v.aged(m, 9) {
+	if c.waste.rolled[m.UID] && calm && m.Cause != causeGivenBack && m.was.IsReady() && !v.stale(m) && !v.aged(m, 9) {
 		c.failf(Enough, "twice", "%s was bought for a rollout and began to leave (%s), although nothing has changed since", m.Name, m.Cause)
 	}
 }
@@ -81,11 +81,11 @@ func (c *Checker) checkTakenBack(v *view, m *machine) {
 // that it had no reason to avoid.
 func (c *Checker) checkPrice(v *view, m *machine) {
 	bought := v.listed(m)
-	if bought == nil || bought.Price == nil {
+	price, currency := v.price(m)
+	if bought == nil || currency == "" {
 		return
 	}
 	class := v.classes[m.Spec.ClassRef.Name]
-	price, _ := listPrice(bought)
 	cheaper := func(than decimal.Decimal, test func(*good) bool) *good {
 		for _, candidate := range v.candidates() {
 			g := &good{candidate: candidate}

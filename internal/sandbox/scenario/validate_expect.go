@@ -17,7 +17,7 @@ import (
 var (
 	eventReasons = []string{
 		"MachineLaunching", "MachineReady", "MachineLeaving", "MachineGone", "MachineRebooting", "MachineRecovered",
-		"OperationStarted", "OperationFinished", "OperationFailed", "MemoryRebuilt",
+		"OperationStarted", "OperationFinished", "OperationFailed", "MemoryRebuilt", "LifetimeEnding", "LifetimeEnded", "GrowthGivenBack",
 	}
 	resources    = []string{"cpu", "memory", "pods", cloud.GPU}
 	topologyKeys = []string{

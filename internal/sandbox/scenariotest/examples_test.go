@@ -18,6 +18,11 @@ func TestOutcomes(t *testing.T) {
 	scenariotest.Run(t, function, "../../../example/scenarios/outcomes", "testdata/outcomes")
 }
 
+// These say what a pool buys, and with which of the choices on that.
+func TestBuying(t *testing.T) {
+	scenariotest.Run(t, function, "../../../example/scenarios/buying", "testdata/buying")
+}
+
 // The end-to-end tests play these on a real Crossplane too.
 func TestTwins(t *testing.T) {
 	scenariotest.Run(t, function, "../../../test/e2e/twins", "testdata/twins")

@@ -80,3 +80,32 @@ steps:
 - settle: 30m
 - scale: 1
 - {after: 15m, expect: {conditions: {NeedsOperator: {reason: AwaitingExternalDrain}}}}
+---
+name: capacity-spot
+description: A pool of capacity whose spot share was measured in machines, so that nearly all of its CPUs are spot.
+classes:
+- name: general
+  offerings:
+  - {zone: a, cpu: 2, price: "0.10"}
+  - {zone: a, cpu: 64, price: "3.20"}
+  - {zone: a, cpu: 2, price: "0.03", spot: true}
+  - {zone: a, cpu: 64, price: "0.96", spot: true}
+pool:
+  capacity: {cpu: "200"}
+  classes: [{name: general}]
+  placement: {spot: {percent: 50, fallback: true}, consolidation: {minSavingsPercent: 15}}
+---
+name: capacity-spread
+description: A pool of capacity whose skew was measured in machines, so that one zone has most of its CPUs.
+classes:
+- name: general
+  offerings:
+  - {zone: a, cpu: 64, price: "2.00"}
+  - {zone: b, cpu: 2, price: "0.10"}
+  - {zone: b, cpu: 64, price: "3.20"}
+  - {zone: c, cpu: 2, price: "0.10"}
+  - {zone: c, cpu: 64, price: "3.20"}
+pool:
+  capacity: {cpu: "250"}
+  classes: [{name: general}]
+  placement: {spread: [{topologyKey: topology.kubernetes.io/zone}]}
