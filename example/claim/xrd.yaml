@@ -184,6 +184,54 @@ spec:
                       Paused starts no rollout, rebalance, consolidation or operation. What
                       has started finishes; repair and scaling go on.
                     type: boolean
+                  rollout:
+                    description: Rollout gives a rollout canaries, soaks, approvals
+                      and an order.
+                    properties:
+                      approved:
+                        description: |-
+                          Approved is the token in status.rollout.gate. It opens that gate of that
+                          rollout, and no other.
+                        maxLength: 64
+                        type: string
+                      by:
+                        description: |-
+                          By is a key as a spread's. The rollout finishes one of its values before
+                          it touches the next, in alphabetical order.
+                        type: string
+                      steps:
+                        description: |-
+                          Steps stop a rollout at rising numbers of new machines. After the last,
+                          the rest follow.
+                        items:
+                          description: A RolloutStep is a number of new machines,
+                            and what to wait for then.
+                          properties:
+                            approval:
+                              description: Approval waits, after the soak, for the
+                                gate's token in approved.
+                              type: boolean
+                            machines:
+                              anyOf:
+                              - type: integer
+                              - type: string
+                              description: |-
+                                Machines is how many the rollout has brought up to date in all: a number,
+                                or a percentage of the size at its start, rounded up.
+                              pattern: ^[0-9]{1,3}%$
+                              x-kubernetes-int-or-string: true
+                            soak:
+                              description: 'Soak is how long they must then stay healthy.
+                                Default: 0s.'
+                              maxLength: 32
+                              pattern: ^(0|([0-9]+(\.[0-9]+)?(ms|s|m|h))+)$
+                              type: string
+                          required:
+                          - machines
+                          type: object
+                        maxItems: 16
+                        type: array
+                    type: object
                   windows:
                     description: |-
                       Windows are the only times at which a rollout, rebalance, consolidation
@@ -268,6 +316,13 @@ spec:
                         sha256. They cannot change under one id.
                       maxProperties: 16
                       type: object
+                    pause:
+                      description: |-
+                        Pause is the time from when one machine is back at work until the next
+                        is taken. Default: 0s.
+                      maxLength: 32
+                      pattern: ^(0|([0-9]+(\.[0-9]+)?(ms|s|m|h))+)$
+                      type: string
                     query:
                       description: 'Query is a COSI label query on the Node''s labels.
                         Empty: every machine.'
@@ -757,6 +812,9 @@ spec:
                         on.
                       format: int32
                       type: integer
+                    until:
+                      description: Until is when its pause ends, in RFC 3339.
+                      type: string
                   required:
                   - completed
                   - id
@@ -774,6 +832,31 @@ spec:
                   or running.
                 format: int32
                 type: integer
+              rollout:
+                description: |-
+                  Rollout is present while one has steps or an order, or is halted by
+                  deaths. An XRD of your own that has disruption.rollout must declare it.
+                properties:
+                  domain:
+                    description: Domain is the value of by that is being replaced.
+                    type: string
+                  gate:
+                    description: Gate is the token that approves this step, or lifts
+                      this halt.
+                    type: string
+                  step:
+                    description: Step counts from 1. It is absent after the last.
+                    format: int32
+                    type: integer
+                  until:
+                    description: Until is when the soak ends, in RFC 3339.
+                    type: string
+                  waitingFor:
+                    description: WaitingFor is Machines, Soak or Approval.
+                    type: string
+                required:
+                - waitingFor
+                type: object
               selector:
                 description: |-
                   Selector is a label selector for the pool's Nodes, allocations,

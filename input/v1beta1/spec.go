@@ -250,6 +250,10 @@ type Disruption struct {
 	// +optional
 	Windows []Window `json:"windows,omitempty"`
 
+	// Rollout gives a rollout canaries, soaks, approvals and an order.
+	// +optional
+	Rollout *Rollout `json:"rollout,omitempty"`
+
 	// Drain says how a Node is emptied before its machine is taken.
 	// +optional
 	Drain *Drain `json:"drain,omitempty"`
@@ -380,6 +384,11 @@ type Operation struct {
 	// again. Default: 30m.
 	// +optional
 	Timeout Duration `json:"timeout,omitempty"`
+
+	// Pause is the time from when one machine is back at work until the next
+	// is taken. Default: 0s.
+	// +optional
+	Pause Duration `json:"pause,omitempty"`
 
 	// Attempt is raised to resume after a failure. Finished machines are not
 	// repeated.

@@ -51,6 +51,11 @@ type MachinePoolStatus struct {
 	// +optional
 	ExpiresAt string `json:"expiresAt,omitempty"`
 
+	// Rollout is present while one has steps or an order, or is halted by
+	// deaths. An XRD of your own that has disruption.rollout must declare it.
+	// +optional
+	Rollout *RolloutStatus `json:"rollout,omitempty"`
+
 	// DeletionPolicy is ReleaseWithoutDrain once every allocation carries that
 	// policy, so that the sweeper would find it. The deletion guard reads it.
 	// +optional
@@ -123,6 +128,10 @@ type OperationStatus struct {
 
 	// Pending is the number of machines it has yet to start on.
 	Pending int32 `json:"pending"`
+
+	// Until is when its pause ends, in RFC 3339.
+	// +optional
+	Until string `json:"until,omitempty"`
 
 	// Message says why it waits, failed or was refused.
 	// +optional

@@ -40,7 +40,8 @@ func (r *reading) observe(req *fnv1.RunFunctionRequest) (*view.View, needs) {
 		Ready:       xr.Status.Conditions.IsTrue("Ready"),
 		Interrupted: xr.Status.Conditions.Get("Synced").Status == unbounded.False,
 	}
-	v.Settled, v.GenerationKept, v.ExpiryKept = xr.Status.Conditions.IsTrue(v1beta1.ConditionSettled), r.generationKept, r.expiryKept
+	v.Settled = xr.Status.Conditions.IsTrue(v1beta1.ConditionSettled)
+	v.GenerationKept, v.ExpiryKept, v.RolloutKept = r.generationKept, r.expiryKept, r.rolloutKept
 	if c := xr.Status.Conditions.Get(v1beta1.ConditionMachinesUpToDate); c.Status != "" && c.Status != unbounded.Unknown {
 		v.Reported = true
 	}

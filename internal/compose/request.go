@@ -31,8 +31,8 @@ type reading struct {
 	spec       *view.Spec
 	status     v1beta1.MachinePoolStatus
 	statusPath []string
-	// generationKept and expiryKept are the view's.
-	generationKept, expiryKept bool
+	// These are the view's.
+	generationKept, expiryKept, rolloutKept bool
 	// references are the composite's resourceRefs.
 	references []*structpb.Value
 }
@@ -68,7 +68,8 @@ func read(req *fnv1.RunFunctionRequest, now time.Time) (*reading, field.ErrorLis
 	// says so. An XRD shows by a default that it has this one, which an earlier release's did not.
 	unstored := lookup(xr, []string{"metadata", "managedFields"}) == nil
 	r.generationKept = status.GetFields()["observedGeneration"] != nil || (unstored && r.composite.group() == v1beta1.Group)
-	r.expiryKept = r.generationKept || lookup(xr, append(slices.Clone(in.SpecPath), "lifetime")) != nil
+	asks := func(path ...string) bool { return lookup(xr, slices.Concat(in.SpecPath, path)) != nil }
+	r.expiryKept, r.rolloutKept = r.generationKept || asks("lifetime"), r.generationKept || asks("disruption", "rollout")
 	r.references = cmp.Or(lookup(xr, []string{"spec", "crossplane", "resourceRefs"}), lookup(xr, []string{"spec", "resourceRefs"})).GetListValue().GetValues()
 
 	var specErrs field.ErrorList

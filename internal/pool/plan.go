@@ -44,9 +44,11 @@ func Plan(v *view.View) Result {
 	fleet = running.Machines.On(fleet)
 	repairs := disrupt.Involuntary(v, memory, fleet, want)
 	fleet = repairs.Verdicts.On(fleet)
+	pace := disrupt.Paced(v, memory, fleet, want)
+	fleet = pace.Verdicts.On(fleet)
 	market := launch.Learn(v, memory, fleet, want)
 
-	grants := disrupt.Voluntary(v, memory, fleet, want, repairs.Gate, market.Supply, operate.Wanted(running.Entries, fleet))
+	grants := disrupt.Voluntary(v, memory, fleet, want, repairs.Gate, pace, market.Supply, operate.Wanted(running.Entries, fleet))
 	fleet = grants.Verdicts.On(fleet)
 	operated := operate.Advance(v, memory, fleet, running.Entries, grants.Starts)
 	fleet = operated.Machines.On(fleet)
@@ -58,10 +60,10 @@ func Plan(v *view.View) Result {
 
 	decided := &report.Decisions{
 		Fleet: fleet, Size: want, Repairs: repairs, Grants: grants, Operated: operated, Order: order,
-		Notes: reason.Merge(want.Notes, found, running.Notes, repairs.Notes, market.Notes, grants.Notes, operated.Notes, order.Notes, gone.Notes, started),
+		Notes: reason.Merge(want.Notes, found, running.Notes, repairs.Notes, pace.Notes, market.Notes, grants.Notes, operated.Notes, order.Notes, gone.Notes, started),
 		Memory: stored.Memory{
 			Replicas: want.Replicas, Earlier: want.Earlier, Life: want.Life.Memory, Growth: want.Growth.Memory,
-			Brake: repairs.Brake, Paused: grants.Paused, Inherited: grants.Inherited, Next: order.Next, Purchases: order.Purchases,
+			Brake: repairs.Brake, Rollout: pace.Memory, Paused: grants.Paused, Inherited: grants.Inherited, Next: order.Next, Purchases: order.Purchases,
 			Dipped:     (memory.Dipped || grants.Dipped) && disrupt.StillDipped(fleet, want, order.Choice.Shortage != nil, order.Halt != nil),
 			Operations: operate.Progress(operated.Entries, memory.State), Discards: gone.Discards, Drains: room.Remembered(fleet),
 		},

@@ -60,6 +60,7 @@ func (c *checker) operations(path *field.Path, entries []v1beta1.Operation) []vi
 			Drain:         valueOr(e.Drain, true),
 			MaxConcurrent: c.atLeast(at.Child("maxConcurrent"), e.MaxConcurrent, 1, 1),
 			Timeout:       c.duration(at.Child("timeout"), e.Timeout, time.Second, view.DefaultOperationTimeout),
+			Pause:         c.duration(at.Child("pause"), e.Pause, 0, 0),
 			Attempt:       c.atLeast(at.Child("attempt"), &e.Attempt, 0, 0),
 		}
 		if err := c.all().ToAggregate(); err != nil {

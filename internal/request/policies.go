@@ -105,6 +105,8 @@ func (c *checker) disruption(path *field.Path, d v1beta1.Disruption, spec *view.
 		spec.Windows = append(spec.Windows, view.Window{Schedule: w.Schedule, Duration: length, TimeZone: w.TimeZone})
 	}
 
+	spec.Rollout = c.rollout(path.Child("rollout"), valueOf(d.Rollout))
+
 	drain := valueOf(d.Drain)
 	spec.DrainMode = oneOf(c, path.Child("drain", "mode"), drain.Mode, v1beta1.DrainModeJob, v1beta1.DrainModeExternal, v1beta1.DrainModeNone)
 	if drain.MaxConcurrent != nil {

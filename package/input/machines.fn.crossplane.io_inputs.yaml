@@ -151,6 +151,54 @@ spec:
                       Paused starts no rollout, rebalance, consolidation or operation. What
                       has started finishes; repair and scaling go on.
                     type: boolean
+                  rollout:
+                    description: Rollout gives a rollout canaries, soaks, approvals
+                      and an order.
+                    properties:
+                      approved:
+                        description: |-
+                          Approved is the token in status.rollout.gate. It opens that gate of that
+                          rollout, and no other.
+                        maxLength: 64
+                        type: string
+                      by:
+                        description: |-
+                          By is a key as a spread's. The rollout finishes one of its values before
+                          it touches the next, in alphabetical order.
+                        type: string
+                      steps:
+                        description: |-
+                          Steps stop a rollout at rising numbers of new machines. After the last,
+                          the rest follow.
+                        items:
+                          description: A RolloutStep is a number of new machines,
+                            and what to wait for then.
+                          properties:
+                            approval:
+                              description: Approval waits, after the soak, for the
+                                gate's token in approved.
+                              type: boolean
+                            machines:
+                              anyOf:
+                              - type: integer
+                              - type: string
+                              description: |-
+                                Machines is how many the rollout has brought up to date in all: a number,
+                                or a percentage of the size at its start, rounded up.
+                              pattern: ^[0-9]{1,3}%$
+                              x-kubernetes-int-or-string: true
+                            soak:
+                              description: 'Soak is how long they must then stay healthy.
+                                Default: 0s.'
+                              maxLength: 32
+                              pattern: ^(0|([0-9]+(\.[0-9]+)?(ms|s|m|h))+)$
+                              type: string
+                          required:
+                          - machines
+                          type: object
+                        maxItems: 16
+                        type: array
+                    type: object
                   windows:
                     description: |-
                       Windows are the only times at which a rollout, rebalance, consolidation
@@ -235,6 +283,13 @@ spec:
                         sha256. They cannot change under one id.
                       maxProperties: 16
                       type: object
+                    pause:
+                      description: |-
+                        Pause is the time from when one machine is back at work until the next
+                        is taken. Default: 0s.
+                      maxLength: 32
+                      pattern: ^(0|([0-9]+(\.[0-9]+)?(ms|s|m|h))+)$
+                      type: string
                     query:
                       description: 'Query is a COSI label query on the Node''s labels.
                         Empty: every machine.'

@@ -83,6 +83,15 @@ func (b Budget) allowance(of view.Budget, name string, roundUp bool) int64 {
 	return want * int64(of.Value) / 100
 }
 
+// surgeMachines is how many of the largest machines maxSurge has room for.
+func (b Budget) surgeMachines() int {
+	most := int64(view.MaxMachines)
+	for name := range b.size.Target {
+		most = min(most, b.allowance(b.surge, name, true)/b.largest[name])
+	}
+	return int(most)
+}
+
 // spares reports whether total, less the machine, still makes up the size less
 // the dip. The machine may be nil.
 func (b Budget) spares(total placement.Resources, m *machine.Machine, dip view.Budget) bool {

@@ -141,14 +141,16 @@ func (p pass) run(t *testing.T) (disrupt.Repairs, disrupt.Grants, machine.Fleet)
 	defer unchanged(t, i, p.entries)()
 	repairs := disrupt.Involuntary(i.View, i.Memory, i.Fleet, i.Size)
 
-	fleet := repairs.Verdicts.On(i.Fleet)
-	defer unchanged(t, fleet)()
+	repaired := repairs.Verdicts.On(i.Fleet)
+	pace := disrupt.Paced(i.View, i.Memory, repaired, i.Size)
+	fleet := pace.Verdicts.On(repaired)
+	defer unchanged(t, repaired, fleet)()
 	supply := disrupt.Supply{Limits: placement.Limits{}, Batch: 10, MayProbe: true, BackedOff: true}
 	if p.supply != nil {
 		p.supply(&supply)
 	}
 	before := fmt.Sprint(supply)
-	grants := disrupt.Voluntary(i.View, i.Memory, fleet, i.Size, repairs.Gate, supply, p.entries)
+	grants := disrupt.Voluntary(i.View, i.Memory, fleet, i.Size, repairs.Gate, pace, supply, p.entries)
 	check(t, "The supply is left as it was.", before, fmt.Sprint(supply))
 	return repairs, grants, grants.Verdicts.On(fleet)
 }

@@ -79,6 +79,7 @@ type Grants struct {
 	// for each entry, by id, why it gets no more.
 	Starts  []Start
 	Waiting map[string]reason.Refusal
+	Pace    Pace
 	// Swaps are the replacements to launch for machines that are up to date.
 	Swaps []Swap
 	// AtQuota is set when old machines use up the quota that their replacements need,
@@ -95,9 +96,9 @@ type Grants struct {
 
 // Voluntary shares out the budgets. All causes draw on one stock of available
 // machines, so their order here is their priority.
-func Voluntary(v *view.View, memory *stored.Recalled, fleet machine.Fleet, want size.Size, gate Gate, supply Supply, entries []Entry) Grants {
+func Voluntary(v *view.View, memory *stored.Recalled, fleet machine.Fleet, want size.Size, gate Gate, pace Pace, supply Supply, entries []Entry) Grants {
 	a := newArbiter(v, fleet, want, gate, reason.NewLog(v.Now))
-	g := Grants{Paused: pausedAt(v, memory.Paused, a.fleet, want), Inherited: memory.Inheritance(v.Spec)}
+	g := Grants{Pace: pace, Paused: pausedAt(v, memory.Paused, a.fleet, want), Inherited: memory.Inheritance(v.Spec)}
 
 	a.blameScaleDown()
 	inherited := g.Inherited != stored.Edited
@@ -108,15 +109,29 @@ func Voluntary(v *view.View, memory *stored.Recalled, fleet machine.Fleet, want 
 	} else {
 		marked := a.askAll(removeFirst(a.fleet, want.Replicas < memory.Replicas))
 		a.askAll(takeBack(v.Catalog, a.fleet, want, g.Paused))
+		grown := pace.takeBack(v.Catalog, a.fleet, a.budget)
+		a.askAll(grown)
 		// Superseded machines go before surplus ones that are up to date, but only the
 		// latter say how far the pool is past its size.
 		extra := surplus(v.Catalog, a.fleet, want, inherited)
 		dip = mayDip(v, a.fleet, a.budget, supply)
-		a.askAll(rollout(v.Catalog, a.fleet, a.budget, dip.allowed && marked == 0))
+		if pace.Blind {
+			// The reserve would pass for up to date, and its canaries for spare.
+			excess := a.budget.excess(a.fleet)
+			extra = slices.DeleteFunc(extra, func(p proposal) bool { return !excess(p.machine) })
+		}
+		pace.makeRoom(v, a.fleet, a.budget, supply, dip.atQuota)
+		if !slices.ContainsFunc(grown, func(p proposal) bool { return !p.machine.Verdict.Taken }) {
+			a.askAll(rollout(v.Catalog, a.fleet, a.budget, dip.allowed && marked == 0))
+		}
 		a.askAll(extra)
 	}
 	operating := a.askAll(operations(a.fleet, entries)) > 0
-	swaps, first := swapper{arbiter: a, supply: supply, inherited: inherited}.swaps()
+	var swaps []Swap
+	var first []proposal
+	if !pace.Gated && pace.Domain == "" {
+		swaps, first = swapper{arbiter: a, supply: supply, inherited: inherited}.swaps()
+	}
 	if operating {
 		// To start beside it would take the operation past its maxConcurrent.
 		first = nil

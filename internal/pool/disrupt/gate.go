@@ -18,7 +18,7 @@ type Gate struct {
 	Refusal reason.Refusal
 	// Next is the next opening, while every window is shut.
 	Next time.Time
-	// Err is what is wrong with the window of that index, for InvalidWindow.
+	// Err is what is wrong with the window of that index, for InvalidWindow, or with the rollout.
 	Window int
 	Err    error
 }
@@ -27,6 +27,9 @@ type Gate struct {
 func (g Gate) Open() bool { return g.Refusal == reason.Granted }
 
 func checkGate(v *view.View, log *reason.Log) Gate {
+	if refusal := v.Spec.Rollout.Refusal; refusal != "" {
+		return Gate{Refusal: reason.InvalidRollout, Err: errors.New(refusal)}
+	}
 	open := len(v.Spec.Windows) == 0
 	var next time.Time
 	for i, w := range v.Spec.Windows {

@@ -26,7 +26,7 @@ func rollout(c *placement.Catalog, fleet machine.Fleet, budget Budget, dip bool)
 		cutOff := m.Verdict.Suspect && cause != reason.Replace && !want.Empty()
 		// Only replace and a scale-down win over an operation whose drain is blocked.
 		busy := fixed(m) || (m.Occupied() && cause != reason.Replace && !shrunk && !budget.excess(fleet)(m))
-		members[i] = placement.Member{Offer: m.Offer, Tier: tierOf(m), Fixed: !m.Superseded() || busy || cutOff}
+		members[i] = placement.Member{Offer: m.Offer, Tier: tierOf(m), Fixed: !m.Superseded() || busy || cutOff || m.Verdict.Reserve}
 		if cause.Rollout() && !m.Verdict.Due {
 			// A new machine is meant for another, if any other is to go.
 			members[i].Tier += tierProtected + 1

@@ -73,6 +73,7 @@ type buyer struct {
 	// fleet is seen, and then the machines that this pass asks for.
 	seen, fleet machine.Fleet
 	noSurge     bool
+	pace        disrupt.Pace
 }
 
 func newBuyer(v *view.View, l Ledger, fleet machine.Fleet, want size.Size) *buyer {
@@ -93,7 +94,7 @@ func Learn(v *view.View, memory *stored.Recalled, fleet machine.Fleet, want size
 // Buy asks for the machines that the pool lacks, or else for the arbiter's swaps.
 func Buy(v *view.View, memory *stored.Recalled, fleet machine.Fleet, want size.Size, market Market, grants disrupt.Grants) Order {
 	b := newBuyer(v, market.Ledger, fleet, want)
-	b.noSurge = grants.NoSurge
+	b.noSurge, b.pace = grants.NoSurge, grants.Pace
 	first := b.Next
 	if market.Unrecorded != nil {
 		first = *market.Unrecorded
@@ -202,7 +203,11 @@ func (b *buyer) choose(room int) (placement.Problem, placement.Choice, int) {
 		}
 		return 0
 	})
-	return problem, c, b.budget().Fits(c.Launch, nil)
+	fit := b.budget().Fits(c.Launch, nil)
+	if b.size.Met(b.fleet, func(m *machine.Machine) bool { return m.Serves() || (m.Staying() && m.Drift.Cause == reason.Outdated) }) {
+		fit = min(fit, b.pace.Room(b.fleet))
+	}
+	return problem, c, fit
 }
 
 // stranded reports whether the pool is short of its size, with no release to come

@@ -61,7 +61,7 @@ func (b *buyer) retrace(first int) {
 			earlier.fleet = append(earlier.fleet, b.requested(l))
 		}
 	}
-	earlier.noSurge = b.noSurge
+	earlier.noSurge, earlier.pace = b.noSurge, b.pace
 	_, choice, fit := earlier.choose(earlier.batch())
 	fit, _ = earlier.quote(choice, fit, stored.Sound)
 	chosen := choice.Launch[:fit]

@@ -79,6 +79,10 @@ type Verdict struct {
 	Leaving reason.Cause
 	// Due is set when a replacement for the machine may be launched now.
 	Due bool
+	// Reserve is set on an outdated machine that stays, though it is Due, until its canary has soaked.
+	Reserve bool
+	// Halt is its record's.
+	Halt string
 	// Taken is set once this pass wants the machine gone, and Down once it wants
 	// it for anything, or repair has it.
 	Taken, Down bool
@@ -198,7 +202,7 @@ func (m *Machine) Marks() stored.Marks {
 	v, r := &m.Verdict, m.Record
 	switch phase := m.Phase(); {
 	case v.Leaving == "":
-		r.Wait, r.Kept, r.Returned = v.Wait, v.Preserved, m.Operation.Returned
+		r.Wait, r.Kept, r.Halt, r.Returned = v.Wait, v.Preserved, v.Halt, m.Operation.Returned
 		r.Swap, r.Suspect, r.Reboot, r.Withdrawn = v.Swap, v.Suspect, v.Reboot, v.Withdrawn
 		r.Assignment, r.Draining = m.Operation.Assignment, m.Operation.Drain.Since
 		if v.Pardoned != 0 {

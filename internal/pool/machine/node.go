@@ -3,6 +3,7 @@ package machine
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -90,6 +91,11 @@ func (f *Facts) DownSince() stored.Stamp {
 		return stored.StampOf(c.LastTransitionTime)
 	}
 	return 0
+}
+
+// ReadySince is when a ready machine's Node last became Ready, and never later than now by our clock.
+func (f *Facts) ReadySince(now time.Time) stored.Stamp {
+	return min(stored.StampOf(f.Node.Status.Conditions.Get(kube.ConditionReady).LastTransitionTime), stored.StampOf(now))
 }
 
 // checkOperations counts a machine as down while any operation may take it

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/function-machines/function-machines/internal/pool/machine"
+	"github.com/function-machines/function-machines/internal/pool/reason"
 	"github.com/function-machines/function-machines/internal/pool/stored"
 	"github.com/function-machines/function-machines/internal/pool/view"
 )
@@ -35,6 +36,8 @@ type Entry struct {
 	Objection Objection
 	// Recalled is set once the list of its machines has been read back.
 	Recalled bool
+	// Resumes is the end of its pause, while that lasts.
+	Resumes time.Time
 }
 
 // live reports whether the user still asks for the operation.
@@ -126,6 +129,23 @@ func (e *Entry) follow(now time.Time) {
 func (e *Entry) resume(round, attempt int, now time.Time) {
 	e.Round, e.Attempt, e.Resumed = round, attempt, stored.StampOf(now)
 	e.Failure, e.Asked = nil, nil
+}
+
+// finish starts the pause that follows a machine.
+func (e *Entry) finish(now time.Time) {
+	if e.live() && e.Request.Pause > 0 {
+		e.Finished = stored.StampOf(now)
+	}
+}
+
+// rest keeps the entry from its next machine until the pause is over.
+func (e *Entry) rest(now time.Time, log *reason.Log) {
+	e.Resumes, e.Finished = time.Time{}, min(e.Finished, stored.StampOf(now.Add(view.CacheLag)))
+	if e.live() && len(e.Pending) > 0 && e.Finished > 0 && !log.Passed(e.Finished.Plus(e.Request.Pause)) {
+		e.Resumes = e.Finished.Plus(e.Request.Pause)
+	} else {
+		e.Finished = 0
+	}
 }
 
 // trim forgets what the entry has no more use for.

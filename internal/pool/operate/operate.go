@@ -76,6 +76,7 @@ func Follow(v *view.View, memory *stored.Recalled, fleet machine.Fleet, want siz
 				o.prepare(e, m)
 			}
 		}
+		e.rest(o.Now, o.Log)
 	}
 	return o.steps(fleet)
 }
@@ -85,7 +86,7 @@ func Wanted(entries []Entry, fleet machine.Fleet) []disrupt.Entry {
 	var wanted []disrupt.Entry
 	for i := range entries {
 		e := &entries[i]
-		if !e.Active() || len(e.Pending) == 0 {
+		if !e.Active() || len(e.Pending) == 0 || !e.Resumes.IsZero() {
 			continue
 		}
 		w := disrupt.Entry{ID: e.ID, MaxConcurrent: e.Request.MaxConcurrent, Pending: e.Pending}
@@ -115,8 +116,12 @@ func Advance(v *view.View, memory *stored.Recalled, fleet machine.Fleet, entries
 	}
 	returned := false
 	for _, m := range o.fleet {
-		if m.Staying() && m.Operation.Assignment.Entry != "" && o.giveBack(m) {
+		if id := m.Operation.Assignment.Entry; m.Staying() && id != "" && o.giveBack(m) {
 			returned = true
+			if e := o.entry(id); e != nil && !e.Pending.Has(m.Seq) {
+				e.finish(o.Now)
+				e.rest(o.Now, o.Log)
+			}
 		}
 	}
 	s := o.steps(fleet)

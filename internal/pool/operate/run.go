@@ -181,6 +181,8 @@ func (o *operator) watchRecovery(e *Entry, m *machine.Machine) {
 	switch {
 	case m.Ready && (op == nil || m.Shows(op, o.Log)):
 		e.Completed++
+		// Stale view: a pass whose memory is older may not see it given back, but sees this.
+		e.finish(o.Now)
 	case m.Ready || m.Proving || !o.overtime(e, started):
 		occupy(e, m, machine.StepRecovering)
 		m.Operation.Exposed, m.Operation.Assignment.Started = true, started

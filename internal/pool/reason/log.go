@@ -19,6 +19,8 @@ const (
 	MemoryRebuilt     EventKind = "MemoryRebuilt"
 	LifetimeEnding    EventKind = "LifetimeEnding"
 	LifetimeEnded     EventKind = "LifetimeEnded"
+	RolloutHalted     EventKind = "RolloutHalted"
+	AwaitingApproval  EventKind = "AwaitingApproval"
 	GrowthGivenBack   EventKind = "GrowthGivenBack"
 )
 

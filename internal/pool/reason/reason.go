@@ -68,6 +68,7 @@ const (
 	Paused
 	OutsideWindow
 	InvalidWindow
+	InvalidRollout
 )
 
 // A Detail gives the particulars of a reason. The zero Detail gives none.
@@ -127,6 +128,9 @@ const (
 	GrowthLate
 	Expires
 	HasExpired
+	// Died names new machines in Subject. It and AtGate, which has a step in Subject, have a token in Value.
+	Died
+	AtGate
 
 	HostReleased
 	HostAbandoned

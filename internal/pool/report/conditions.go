@@ -162,7 +162,7 @@ func (r reader) needsOperator() Condition {
 	for _, need := range slices.Sorted(maps.Keys(needs)) {
 		add(string(need), fmt.Sprintf("%s on %s: %s", need, list(needs[need]), advice[need]))
 	}
-	if gate := r.Repairs.Gate; gate.Refusal == reason.InvalidWindow {
+	if gate := r.Repairs.Gate; gate.Err != nil {
 		add(shut(gate))
 	}
 	return c

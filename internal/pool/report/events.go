@@ -18,7 +18,7 @@ type Event struct {
 // maxEvents keeps one pass from flooding the composite.
 const maxEvents = 30
 
-var warnings = []reason.EventKind{reason.MachineRebooting, reason.OperationFailed, reason.LifetimeEnding, reason.LifetimeEnded, reason.GrowthGivenBack}
+var warnings = []reason.EventKind{reason.MachineRebooting, reason.OperationFailed, reason.LifetimeEnding, reason.LifetimeEnded, reason.GrowthGivenBack, reason.RolloutHalted}
 
 // events gives the machines to which the same thing happened one event.
 func (r reader) events() []Event {

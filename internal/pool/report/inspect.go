@@ -47,6 +47,9 @@ type Machine struct {
 
 	UpToDate  bool `json:"upToDate"`
 	Protected bool `json:"protected,omitempty"`
+	// Canary is set on the new machines of a rollout that is at a step or halted. ReadySince is their Node's word.
+	Canary     bool      `json:"canary,omitempty"`
+	ReadySince time.Time `json:"readySince,omitzero"`
 	// Draining is set while it waits for its Node to be emptied. Job is the latest for that.
 	Draining bool   `json:"draining,omitempty"`
 	Job      string `json:"job,omitempty"`
@@ -129,6 +132,9 @@ func (r reader) describe(m *machine.Machine, need reason.Need) Machine {
 	why, message := r.explain(m)
 	out.Phase, out.Reason, out.Message, out.Need = m.Phase().String(), why, message(), string(need)
 	out.Node, out.UpToDate, out.Protected, out.Staying = m.NodeName(), m.Current(), m.Protected(), m.Staying()
+	if out.Canary = r.Grants.Pace.Gated && r.Grants.Pace.New(m); out.Canary && m.Ready {
+		out.ReadySince = m.ReadySince(r.Now).Time()
+	}
 	out.Draining = m.Node != nil && (m.Operation.Step == machine.StepDraining || (m.Phase() == machine.Draining && !m.Stays() && m.Exit.Detaching == 0))
 	switch {
 	case !m.Billed():

@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"strings"
+	"time"
 
 	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/pool/machine"
@@ -40,7 +41,9 @@ func (r reader) operationStatus(e *operate.Entry) v1beta1.OperationStatus {
 		s.Phase = phaseRunning
 	case s.Pending > 0:
 		s.Phase = phaseWaiting
-		s.Message, _ = r.whyWaiting(e)
+		if s.Message, _ = r.whyWaiting(e); !e.Resumes.IsZero() {
+			s.Until = e.Resumes.Format(time.RFC3339)
+		}
 	case e.Completed == 0 && len(e.Skipped) > 0:
 		s.Phase, s.Message = phaseComplete, "no machine matched the query"
 	default:
@@ -69,6 +72,8 @@ func (r reader) whyWaiting(e *operate.Entry) (message string, _ Stall) {
 	case !r.Repairs.Gate.Open():
 		why, message := shut(r.Repairs.Gate)
 		return message, Stall{Gate: why}
+	case !e.Resumes.IsZero():
+		return "its pause lasts until " + e.Resumes.Format(time.RFC3339), passing
 	case pending.Any(func(m *machine.Machine) bool { return m.Verdict.Refusal == reason.DrainsBusy }):
 		return "waiting for other drains to finish", passing
 	case !e.Recalled || refusal == reason.Unconfirmed || r.Operated.Returned:

@@ -22,14 +22,17 @@ const (
 
 // Reasons of MachinesUpToDate.
 const (
-	ReasonUpToDate       = "UpToDate"
-	ReasonRollingOut     = "RollingOut"
-	ReasonRolloutBlocked = "RolloutBlocked"
-	ReasonRolloutHalted  = "RolloutHalted"
-	ReasonPaused         = "Paused"
-	ReasonOutsideWindow  = "OutsideWindow"
-	ReasonInvalidWindow  = "InvalidWindow"
-	ReasonDoNotDisrupt   = "DoNotDisrupt"
+	ReasonUpToDate         = "UpToDate"
+	ReasonRollingOut       = "RollingOut"
+	ReasonRolloutBlocked   = "RolloutBlocked"
+	ReasonRolloutHalted    = "RolloutHalted"
+	ReasonSoaking          = "Soaking"
+	ReasonAwaitingApproval = "AwaitingApproval"
+	ReasonInvalidRollout   = "InvalidRollout"
+	ReasonPaused           = "Paused"
+	ReasonOutsideWindow    = "OutsideWindow"
+	ReasonInvalidWindow    = "InvalidWindow"
+	ReasonDoNotDisrupt     = "DoNotDisrupt"
 )
 
 // Reasons of MachinesHealthy.
@@ -50,7 +53,7 @@ const (
 	ReasonOperationRefused = "OperationRefused"
 )
 
-// Reasons of NeedsOperator, beside the needs, Unbounded's holds and InvalidWindow.
+// Reasons of NeedsOperator, beside the needs, Unbounded's holds, InvalidWindow and InvalidRollout.
 const (
 	ReasonNothingToDo        = "NothingToDo"
 	ReasonKeptForInspection  = "KeptForInspection"

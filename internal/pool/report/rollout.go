@@ -1,15 +1,23 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
+	"strconv"
+	"time"
 
 	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/placement"
 	"github.com/function-machines/function-machines/internal/pool/machine"
+	"github.com/function-machines/function-machines/internal/pool/reason"
 )
 
 func (r reader) machinesUpToDate() Condition {
 	old := r.Fleet.Where(func(m *machine.Machine) bool { return m.Staying() && !m.Current() })
+	pace := r.Grants.Pace
+	if pace.Halted() && r.Repairs.Gate.Err == nil {
+		return no(ReasonRolloutHalted, r.whoDied())
+	}
 	if len(old) == 0 {
 		if r.Fleet.Any((*machine.Machine).MakingWay) {
 			return no(ReasonRollingOut, "the last replaced machines are leaving")
@@ -18,24 +26,71 @@ func (r reader) machinesUpToDate() Condition {
 	}
 
 	summary := fmt.Sprintf("%s to replace (%s: %s)", count(len(old)), old[0].Name, words(old[0].Outdated().Detail))
-	due := old.Any(func(m *machine.Machine) bool { return m.Verdict.Due })
+	if pace.Domain != "" {
+		summary = sentences(fmt.Sprintf("%s %s has its turn", r.Spec.Rollout.By, pace.Domain), summary)
+	}
+	if pace.Step > 0 {
+		summary = sentences(fmt.Sprintf("step %d of %d is for %s", pace.Step, len(r.Spec.Rollout.Steps), count(pace.Allowed)), summary)
+	}
+	due := old.Any(func(m *machine.Machine) bool { return m.Verdict.Due && !m.Verdict.Reserve }) || (pace.Step > 0 && r.Repairs.Gate.Open() && r.lacksCanaries(old))
 	finishing := func(m *machine.Machine) bool {
 		return (m.Staying() && (m.Verdict.Swap != nil || m.Verdict.Taken)) || m.MakingWay()
 	}
 	switch {
+	case r.Repairs.Gate.Refusal == reason.InvalidRollout && !due:
+		why, message := shut(r.Repairs.Gate)
+		return no(why, sentences(message, summary))
+	case pace.Gate() != "":
+		return no(ReasonAwaitingApproval, sentences(words(reason.Detail{Kind: reason.AtGate, Subject: strconv.Itoa(pace.Step), Value: pace.Gate()}), summary))
+	case !pace.Until.IsZero():
+		return no(ReasonSoaking, sentences("the new machines must stay healthy until "+pace.Until.Format(time.RFC3339), summary))
 	case due && r.Order.Halt != nil:
 		return no(ReasonRolloutHalted, sentences(r.whyHalted(r.Order.Halt.Class), summary))
 	case due && !r.Fleet.Any(astir) && r.blockage() != "":
 		return no(ReasonRolloutBlocked, sentences(r.blockage(), summary))
 	case due || r.Fleet.Any(finishing):
 		return no(ReasonRollingOut, summary)
+	case pace.Step > 0 && pace.Room(r.Fleet) == 0:
+		return no(ReasonRollingOut, sentences("waiting for the new machines to be ready", summary))
 	case old.Any(func(m *machine.Machine) bool { return !m.Releasable() }):
 		return no(ReasonRolloutBlocked, sentences("their hosts cannot be released; see NeedsOperator", summary))
 	case !r.Repairs.Gate.Open():
 		why, message := shut(r.Repairs.Gate)
 		return no(why, sentences(message, summary))
 	}
-	return no(ReasonDoNotDisrupt, sentences("annotated "+v1beta1.AnnotationDoNotDisrupt+": "+list(old.Names()), summary))
+	if protected := old.Where(func(m *machine.Machine) bool { return m.Protected() }); len(protected) > 0 {
+		return no(ReasonDoNotDisrupt, sentences("annotated "+v1beta1.AnnotationDoNotDisrupt+": "+list(protected.Names()), summary))
+	}
+	return no(ReasonRollingOut, summary)
+}
+
+// lacksCanaries reports whether a step has yet to launch a machine for one of its reserve.
+func (r reader) lacksCanaries(old machine.Fleet) bool {
+	return r.Grants.Pace.Room(r.Fleet) > 0 && old.Any(func(m *machine.Machine) bool { return m.Verdict.Reserve })
+}
+
+// rollout returns the status of one that is paced or halted.
+func (r reader) rollout() *v1beta1.RolloutStatus {
+	pace := r.Grants.Pace
+	if pace.Memory == nil || (!r.Spec.Rollout.Paced() && !pace.Halted()) {
+		return nil
+	}
+	s := &v1beta1.RolloutStatus{Step: int32(pace.Step), WaitingFor: v1beta1.WaitingForMachines, Domain: pace.Domain, Gate: pace.Gate()}
+	if s.Gate != "" {
+		s.WaitingFor = v1beta1.WaitingForApproval
+	} else if !pace.Until.IsZero() {
+		s.WaitingFor, s.Until = v1beta1.WaitingForSoak, pace.Until.Format(time.RFC3339)
+	}
+	return s
+}
+
+func (r reader) whoDied() string {
+	pace := r.Grants.Pace
+	names := cmp.Or(list(pace.Casualties(r.ID)), "their names were lost with status.memory")
+	if pace.Memory.Halt == nil {
+		return "new machines are unhealthy: " + names + "; the rollout goes on if they recover in time"
+	}
+	return words(reason.Detail{Kind: reason.Died, Subject: names, Value: pace.Gate()})
 }
 
 // whyHalted names the revision.

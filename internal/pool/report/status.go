@@ -42,7 +42,9 @@ func (r reader) status() v1beta1.MachinePoolStatus {
 	if labelled {
 		s.DeletionPolicy = r.Spec.DeletionPolicy
 	}
-	s.Capacity = formatCapacity(capacity)
+	if s.Capacity = formatCapacity(capacity); r.RolloutKept {
+		s.Rollout = r.rollout()
+	}
 	if expires := r.Size.Life.Expires; r.ExpiryKept && !expires.IsZero() {
 		s.ExpiresAt = expires.Format(time.RFC3339)
 	}
@@ -198,6 +200,8 @@ func (r reader) explain(m *machine.Machine) (why string, message func() string) 
 		return stepReasons[op.Step], plain("for operation " + op.Entry)
 	case m.Lack != "":
 		return string(m.Lack), say("", m.LackDetail)
+	case phase == machine.Ready && v.Reserve:
+		return string(m.Outdated().Cause), say("it stays until its successor has soaked", m.Outdated().Detail)
 	case phase == machine.Ready && !m.Current():
 		return string(m.Outdated().Cause), say("", m.Outdated().Detail)
 	}

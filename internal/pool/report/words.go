@@ -65,6 +65,8 @@ var phrases = map[reason.DetailKind]string{
 	reason.GrowthLate:       "the growth was not all ready within %[1]s",
 	reason.Expires:          "the pool empties at %[1]s, unless lifetime is raised or removed",
 	reason.HasExpired:       "it ended at %[1]s, and the pool stays empty until lifetime is raised or removed",
+	reason.Died:             "new machines fell unhealthy: %[1]s; correct or revert the class or template, or to go on, set disruption.rollout.approved to %[2]s",
+	reason.AtGate:           "step %[1]s is done; to go on, set disruption.rollout.approved to %[2]s",
 	reason.HostReleased:     "released",
 	reason.HostAbandoned:    "abandoned",
 
@@ -93,9 +95,11 @@ func words(d reason.Detail) string {
 
 // shut says why voluntary disruption may not start.
 func shut(g disrupt.Gate) (why, message string) {
-	switch g.Refusal { //nolint:exhaustive // A gate has these three.
+	switch g.Refusal { //nolint:exhaustive // A gate has these four.
 	case reason.Paused:
 		return ReasonPaused, "disruption.paused is true"
+	case reason.InvalidRollout:
+		return ReasonInvalidRollout, fmt.Sprintf("%v; no rollout or operation starts until it is corrected", g.Err)
 	case reason.InvalidWindow:
 		return ReasonInvalidWindow, fmt.Sprintf("disruption.windows[%d]: %v; no rollout or operation starts until it is corrected", g.Window, g.Err)
 	}

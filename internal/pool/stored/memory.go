@@ -32,8 +32,9 @@ type Memory struct {
 	Purchases
 
 	// By disrupt. Dipped is set while a rollout is spending maxUnavailable.
-	Dipped bool   `json:"dipped,omitempty"`
-	Brake  *Brake `json:"brake,omitempty"`
+	Dipped  bool     `json:"dipped,omitempty"`
+	Brake   *Brake   `json:"brake,omitempty"`
+	Rollout *Rollout `json:"rollout,omitempty"`
 	// Paused is what the pool held when a pause stopped its rollout. Whatever it has
 	// beyond that was added by growth.
 	Paused placement.Resources `json:"paused,omitempty"`

@@ -22,6 +22,8 @@ type Progress struct {
 	// Recovering are the machines on which it has, and that are not yet ready.
 	Recovering SeqSet `json:"recovering,omitempty"`
 	Completed  int    `json:"completed,omitempty"`
+	// Finished is when the last machine was, for as long as the pause after it lasts.
+	Finished Stamp `json:"finished,omitempty"`
 	// Younger is the first machine that is too young for the entry.
 	Younger *int `json:"younger,omitempty"`
 	// Skipped are the machines that did not match the query that Query identifies.

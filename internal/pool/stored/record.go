@@ -77,6 +77,8 @@ type Record struct {
 	// kept for do-not-repair.
 	Wait Wait `json:"wait,omitzero"`
 	Kept bool `json:"kept,omitempty"`
+	// By disrupt: a HaltMark.
+	Halt string `json:"halt,omitempty"`
 
 	// By operate: when an operation that had an External drain gave it back, for as long
 	// as a pass may not know that.

@@ -38,6 +38,7 @@ type Spec struct {
 	MaxAge  time.Duration
 	Paused  bool
 	Windows []Window
+	Rollout Rollout `json:",omitzero"`
 
 	DrainMode v1beta1.DrainMode
 	// ForceAfter is nil to wait for ever.
@@ -81,6 +82,7 @@ type Operation struct {
 	Drain         bool
 	MaxConcurrent int
 	Timeout       time.Duration
+	Pause         time.Duration `json:",omitempty"`
 	Attempt       int
 	// Refusal says why the entry cannot run. It stops no other entry.
 	Refusal string
@@ -94,4 +96,22 @@ type Window struct {
 	Schedule string
 	Duration time.Duration
 	TimeZone string
+}
+
+// A Rollout is how the replacement of outdated machines is paced.
+type Rollout struct {
+	Steps        []Step
+	By, Approved string
+	// Refusal says why it cannot be read. No voluntary disruption starts then.
+	Refusal string
+}
+
+// Paced reports whether the request asks for anything but the fastest rollout.
+func (r *Rollout) Paced() bool { return len(r.Steps) > 0 || r.By != "" || r.Refusal != "" }
+
+// A Step is a number of new machines, and what a rollout waits for then.
+type Step struct {
+	Machines Budget
+	Soak     time.Duration
+	Approval bool
 }

@@ -48,9 +48,8 @@ type View struct {
 	Reported bool
 	// Settled is set if its condition of that name is True.
 	Settled bool
-	// GenerationKept and ExpiryKept are set if its status may have the fields
-	// observedGeneration and expiresAt.
-	GenerationKept, ExpiryKept bool
+	// These are set if its status may have the fields observedGeneration, expiresAt and rollout.
+	GenerationKept, ExpiryKept, RolloutKept bool
 	// Interrupted is set if the last reconcile failed, so that changes may have gone unseen.
 	Interrupted bool
 

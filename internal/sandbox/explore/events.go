@@ -15,7 +15,7 @@ type event func(*generator) object
 // drawn twice as often.
 var changes = []event{
 	resize, resize, resize, newRevision, newRevision, editTemplate, editSelection, editPlacement, editDisruption, editRepair, editInput,
-	editLifetime, editPrices,
+	editLifetime, editPrices, approve,
 	editOperations, editOperations, editOperations, annotate, annotate, labelNode, meddle, drainer, overrule,
 	spoilClass, spoilClass, failLaunches, spoilOfferings, spoilOfferings, reprice, replaceClass, credentials,
 	breakHost, breakHost, breakHost, breakHosts, breakCluster,

@@ -164,7 +164,7 @@ func (g *generator) calm() list {
 			g.retry(o)
 		}
 		edit = with(g.entries(), object{
-			"disruption": object{"maxAge": nil, "paused": nil, "windows": nil, "maxSurge": g.between(1, 2)}, "placement": object{"maxHourlyCost": nil},
+			"disruption": object{"maxAge": nil, "paused": nil, "windows": nil, "rollout": g.oneOf(nil, object{}), "maxSurge": g.between(1, 2)}, "placement": object{"maxHourlyCost": nil},
 			"lifetime": nil,
 		})
 		for _, kind := range []string{scenario.Allocation, scenario.Node} {
@@ -178,7 +178,7 @@ func (g *generator) calm() list {
 	if g.chance(50) {
 		steps = append(steps, object{"break": object{"phase": "Held", "fault": cloud.RemovedByHand}})
 	}
-	steps = append(steps, object{"annotate": object{"phase": "Held", "with": "abandon"}})
+	steps = append(steps, object{"annotate": object{"phase": "Held", "with": "abandon"}}, approve(g))
 	if g.chance(25) {
 		steps = append(steps, object{"scale": 0})
 	}

@@ -152,6 +152,7 @@ func (g *generator) disruption() object {
 		"minReady":       g.oneOf("10s", "30s", "3m"),
 		"maxAge":         g.oneOf("1h", "2h", "720h"),
 		"paused":         g.chance(40),
+		"rollout":        g.rollout(),
 		"windows":        list{with(window, g.some(30, object{"timeZone": g.oneOf("America/Chicago", "Asia/Kolkata")}))},
 		"drain":          g.some(50, object{"mode": g.oneOf("Job", "External", "None"), "forceAfter": g.oneOf("0s", "2m", "20m"), "maxConcurrent": g.oneOf(1, 2, 50)}),
 	}
@@ -181,7 +182,7 @@ func (g *generator) operation() object {
 		o["kind"] = "HostPowerOff"
 	}
 	return with(o, g.some(30, object{
-		"drain": false, "maxConcurrent": g.between(2, 3), "timeout": g.oneOf("1m", "8m"), "query": g.oneOf(api.LabelZone+" = a", "patched != yes"),
+		"pause": g.oneOf("1m", "10m"), "drain": false, "maxConcurrent": g.between(2, 3), "timeout": g.oneOf("1m", "8m"), "query": g.oneOf(api.LabelZone+" = a", "patched != yes"),
 	}))
 }
 

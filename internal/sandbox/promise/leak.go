@@ -74,7 +74,7 @@ func (c *Checker) Observe(now time.Time, before, f *fleet.Fleet, ledger *cloud.L
 		if c.relied[m.UID] && m.UncordonedByPool && m.Host.Ended.IsZero() {
 			c.failf(NoSurpriseLoss, "uncordoned", "the pool uncordoned the Node of %s after the drain on which its release relied", m.Name)
 		}
-		c.checkRuns(m)
+		c.checkRuns(m, now)
 	}
 	for _, h := range c.Leaked(f, ledger) {
 		c.failf(NoLeak, "host", "host %s runs on, but its allocation %s is gone", h.Name, h.Allocation)

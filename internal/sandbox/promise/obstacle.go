@@ -175,6 +175,19 @@ func (o *oracle) rolling(m *machine) Waiver {
 	if why := o.gate(m); why != "" && !m.flagged(v1beta1.AnnotationReplace) {
 		return why
 	}
+	if !m.flagged(v1beta1.AnnotationReplace) {
+		if why := o.pacing(); why != "" {
+			return why
+		}
+		// It waits for the domains before its own, and has what those have.
+		for _, first := range o.where(func(first *machine) bool { return first.Billed() && o.outdated(first) && o.turnOf(first) < o.turnOf(m) }) {
+			if why := o.ailment(first).waiver; why != "" {
+				return why
+			} else if why := o.rolling(first); why != "" && first.Staying() {
+				return why
+			}
+		}
+	}
 	for key, s := range o.history.cooling.streaks {
 		class := o.classes[key.class]
 		if key.name == "" && s.timeouts > 0 && class != nil && o.selects(class) && o.now.Before(s.until().Add(30*time.Minute+o.readyTimeout())) {
@@ -204,6 +217,14 @@ func (o *oracle) surplus(supply []*machine, others []want) []want {
 	w := want{text: fmt.Sprintf("the pool is past its size, with %d machines", len(supply))}
 	if i := slices.IndexFunc(supply, o.stale); i >= 0 && !o.counts() && len(others) > 0 {
 		w.waiver = o.rolling(supply[i])
+	}
+	// A machine stays in reserve while its successor soaks, or cannot.
+	if surge, _ := o.maxSurge(); w.waiver == "" && surge > 0 && slices.ContainsFunc(spare, o.outdated) {
+		if w.waiver = o.pacing(); w.waiver == waiveApproval {
+			w.waiver = ""
+		} else if w.waiver == "" && slices.ContainsFunc(o.steps(), func(s v1beta1.RolloutStep) bool { return s.Soak != "" }) {
+			w.waiver = o.rolling(spare[slices.IndexFunc(spare, o.outdated)])
+		}
 	}
 	if !slices.ContainsFunc(spare, func(m *machine) bool { return !o.unreleasable(m) }) || slices.ContainsFunc(spare, o.doubled) {
 		w.waiver = waiveCredential
@@ -240,6 +261,9 @@ func (o *oracle) unfinished() (all []want) {
 func (o *oracle) holdingUp(id string) Waiver {
 	if why := o.gate(nil); why != "" {
 		return why
+	}
+	if o.now.Before(o.history.resumes(o.view, id).Add(swapPatience)) {
+		return waiveRest
 	}
 	protected := false
 	for _, m := range o.where(o.supplies) {

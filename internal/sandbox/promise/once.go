@@ -3,6 +3,7 @@ package promise
 import (
 	"slices"
 	"strconv"
+	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -22,6 +23,8 @@ type entry struct {
 	// listed is false once a pass has seen it removed. The id may then be used anew.
 	listed bool
 	runs   map[types.UID]*outcome
+	// finished is when it last succeeded on a machine.
+	finished time.Time
 }
 
 // An outcome is how an entry's last operation on a machine went.
@@ -47,7 +50,7 @@ func (c *Checker) noteEntries(v *view) {
 }
 
 // checkRuns counts each operation that an agent or a provider has taken up.
-func (c *Checker) checkRuns(m *fleet.Machine) {
+func (c *Checker) checkRuns(m *fleet.Machine, now time.Time) {
 	for _, o := range m.Operations {
 		if o.Status.Phase == "" || o.Status.Phase == api.PhasePending {
 			continue
@@ -79,7 +82,20 @@ func (c *Checker) checkRuns(m *fleet.Machine) {
 		}
 		if last != nil && last.operation == o.UID {
 			// An AgentUpgrade can fail after it was complete.
-			last.succeeded = o.Status.Phase == api.PhaseComplete && (last.succeeded || fleet.Fit(m.MachineAllocation, m.Node))
+			was := last.succeeded
+			if last.succeeded = o.Status.Phase == api.PhaseComplete && (was || fleet.Fit(m.MachineAllocation, m.Node)); last.succeeded && !was {
+				e.finished = now
+			}
 		}
 	}
+}
+
+// resumes is the earliest that an entry may take its next machine.
+func (c *Checker) resumes(v *view, id string) (t time.Time) {
+	for _, op := range v.Operations {
+		if e := c.entries[op.ID]; op.ID == id && e != nil && op.Pause != "" {
+			t = e.finished.Add(duration(op.Pause, 0) - time.Second)
+		}
+	}
+	return t
 }

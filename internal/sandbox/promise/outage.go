@@ -280,6 +280,8 @@ func (c *Checker) checkStart(v *view, m *machine, id string) {
 		c.failf(NoOutage, "unrequested", "%s was taken for an operation that the request does not list", m.Name)
 	case !v.open(v.now) || m.protected():
 		c.failf(NoOutage, "gate", "%s was taken for an operation while protected, paused or outside every window", m.Name)
+	case allowed == 1 && v.now.Before(c.resumes(v, id)) && c.upsets.edited.Before(c.entries[id].finished):
+		c.failf(NoOutage, "no-pause", "%s was taken for an operation before its pause had ended", m.Name)
 	case !v.looksReady(m) || c.cordoned(v, m) || v.covers(available, down):
 	case v.covers(slices.Concat(available, v.where(v.overwritten)), down):
 		c.waive(waiveOverwritten)

@@ -21,7 +21,7 @@ type Standing struct {
 	// everything that is wanting has one.
 	Obstacle Waiver
 	// Moving is set while a machine is on its way somewhere, or while the pool only
-	// waits for a cool-down that its stock has outlived.
+	// waits for a soak, a pause or a cool-down that its stock has outlived.
 	Moving bool
 	// Reason is what the pool's conditions say is amiss.
 	Reason string
@@ -50,7 +50,7 @@ func (c *Checker) Standing(t Truth) Standing {
 	s.first = s.wants[max(slices.IndexFunc(s.wants, func(w want) bool { return w.waiver == "" }), 0)]
 	s.Wanting, s.Obstacle = s.first.text, s.first.waiver
 	s.busy = o.busy()
-	s.Moving = slices.Contains(waivers(s.wants), waiveCooling) || slices.Contains(waivers(s.wants), waiveSetback) ||
+	s.Moving = slices.ContainsFunc(waivers(s.wants), func(w Waiver) bool { return w == waiveCooling || w == waiveSetback || w == waiveSoak || w == waiveRest }) ||
 		slices.ContainsFunc(o.all, func(m *machine) bool { return m.Phase != fleet.Ready && m.Phase != fleet.Held && !c.kept(o.view, m) })
 
 	var reasons []string
@@ -144,6 +144,12 @@ func (o *oracle) contradicts(reason string) bool {
 		return o.open(o.now)
 	case "InvalidWindow":
 		return !o.badWindow
+	case "InvalidRollout":
+		return !o.badSteps()
+	case "Soaking":
+		return !slices.ContainsFunc(o.steps(), func(s v1beta1.RolloutStep) bool { return s.Soak != "" })
+	case "AwaitingApproval":
+		return !slices.ContainsFunc(o.steps(), func(s v1beta1.RolloutStep) bool { return s.Approval })
 	case "DoNotDisrupt":
 		return !slices.ContainsFunc(o.all, (*machine).protected)
 	case "CostCapReached", "CostCapExceeded", "NoUsablePrice":

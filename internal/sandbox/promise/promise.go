@@ -81,6 +81,7 @@ type Checker struct {
 
 	life       life
 	growth     growth
+	rollout    rollout
 	departures departures
 	clock      clock
 	watches    watches
@@ -159,6 +160,7 @@ func (c *Checker) Pass(p *crossplane.Pass, before *fleet.Fleet, t Truth) {
 	c.noteSickness(v)
 	c.noteGrowth(v)
 	c.notePause(v)
+	c.noteRollout(v, t)
 	c.departures.note(v)
 	if t.Pool != nil {
 		c.noteFailures(v, t)
@@ -176,6 +178,7 @@ func (c *Checker) Pass(p *crossplane.Pass, before *fleet.Fleet, t Truth) {
 		c.checkGuard(v)
 		c.checkLaunches(v)
 		c.checkRemovals(v)
+		c.checkGates(v)
 		c.checkOperations(c.reached(v))
 		c.checkReleases(v)
 		c.checkStrangers(v)

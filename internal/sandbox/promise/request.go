@@ -150,7 +150,7 @@ func (r *request) addWindow(w v1beta1.Window) {
 
 // open reports whether voluntary disruption may start.
 func (r *request) open(now time.Time) bool {
-	if r.badWindow || or(r.disruption.Paused, false) {
+	if r.badWindow || r.badSteps() || or(r.disruption.Paused, false) {
 		return false
 	}
 	return len(r.windows) == 0 || slices.ContainsFunc(r.windows, func(w window) bool {

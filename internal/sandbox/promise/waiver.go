@@ -31,11 +31,15 @@ const (
 
 // These excuse a rollout, a swap or an operation, and never a shortfall.
 const (
-	waivePaused    Waiver = "paused"
-	waiveWindow    Waiver = "window-shut"
-	waiveProtected Waiver = "protected"
-	waiveBudget    Waiver = "budget-spent"
-	waiveHalted    Waiver = "rollout-halted"
+	waivePaused      Waiver = "paused"
+	waiveWindow      Waiver = "window-shut"
+	waiveProtected   Waiver = "protected"
+	waiveBudget      Waiver = "budget-spent"
+	waiveHalted      Waiver = "rollout-halted"
+	waiveSoak        Waiver = "soaking"
+	waiveApproval    Waiver = "awaiting-approval"
+	waiveUnseenClass Waiver = "class-unseen"
+	waiveRest        Waiver = "operation-pause"
 )
 
 // These excuse a pool that is caught at work, because new work keeps coming.

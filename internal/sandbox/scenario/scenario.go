@@ -96,6 +96,8 @@ type Step struct {
 	Delete    *Delete          `json:"delete,omitempty"`
 	// Retry gives the pool's annotation of that name a new value.
 	Retry bool `json:"retry,omitempty"`
+	// Approve writes the token of status.rollout.gate into the request, if there is one.
+	Approve bool `json:"approve,omitempty"`
 	// Release sets lifecycle: Released behind the pool's back.
 	Release *Selector `json:"release,omitempty"`
 	// Drainer starts or stops a controller that answers External drains.

@@ -18,6 +18,7 @@ var (
 	eventReasons = []string{
 		"MachineLaunching", "MachineReady", "MachineLeaving", "MachineGone", "MachineRebooting", "MachineRecovered",
 		"OperationStarted", "OperationFinished", "OperationFailed", "MemoryRebuilt", "LifetimeEnding", "LifetimeEnded", "GrowthGivenBack",
+		"RolloutHalted", "AwaitingApproval",
 	}
 	resources    = []string{"cpu", "memory", "pods", cloud.GPU}
 	topologyKeys = []string{

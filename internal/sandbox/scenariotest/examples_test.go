@@ -23,6 +23,11 @@ func TestBuying(t *testing.T) {
 	scenariotest.Run(t, function, "../../../example/scenarios/buying", "testdata/buying")
 }
 
+// These say how a rollout is paced, and when it halts.
+func TestRollouts(t *testing.T) {
+	scenariotest.Run(t, function, "../../../example/scenarios/rollouts", "testdata/rollouts")
+}
+
 // The end-to-end tests play these on a real Crossplane too.
 func TestTwins(t *testing.T) {
 	scenariotest.Run(t, function, "../../../test/e2e/twins", "testdata/twins")

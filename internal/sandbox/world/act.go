@@ -36,6 +36,10 @@ func (w *World) act(s *scenario.Step) error {
 		return w.each(s, &s.Annotate.Selector, func(m *fleet.Machine) error { return w.annotate(m, s.Annotate) })
 	case s.Retry:
 		return w.retry()
+	case s.Approve:
+		if gate := tree.Get(w.Pool(), "status", "rollout", "gate"); gate != nil {
+			return w.editPool(tree.With(nil, gate, "disruption", "rollout", "approved"))
+		}
 	case s.Label != nil:
 		return w.each(s, &s.Label.Selector, func(m *fleet.Machine) error { return w.label(m, s.Label.Set) })
 	case s.Delete != nil:
