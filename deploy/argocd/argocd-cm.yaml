@@ -31,7 +31,9 @@ data:
       {type = "CapacityAvailable", status = "Unknown", health = "Progressing"},
       {type = "CapacityAvailable", reason = "AwaitingRoom", health = "Progressing"},
       {type = "CapacityAvailable", status = "False", health = "Degraded"},
+      {type = "MachinesUpToDate", reason = "AwaitingApproval", health = "Suspended"},
       {type = "MachinesUpToDate", reason = "RollingOut", health = "Progressing"},
+      {type = "MachinesUpToDate", reason = "Soaking", health = "Progressing"},
       {type = "OperationsComplete", reason = "OperationRunning", health = "Progressing"},
     }
     for _, rule in ipairs(rules) do

@@ -25,8 +25,8 @@ groups:
     labels:
       severity: warning
     annotations:
-      summary: The rollout of pool {{ $labels.pool }} has halted, since new machines do not become ready.
-      description: Its MachinesUpToDate condition names the revision. Run kubectl describe machinepools.machines.fn.crossplane.io {{ $labels.pool }}.
+      summary: The rollout of pool {{ $labels.pool }} has halted, since new machines die or do not become ready.
+      description: Its MachinesUpToDate condition names the machines or the revision. Run kubectl describe machinepools.machines.fn.crossplane.io {{ $labels.pool }}.
   - alert: MachinePoolNotSynced
     expr: max without (type, status, reason) (machinepool_condition{type="Synced", status="False"})
     for: 10m

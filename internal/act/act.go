@@ -16,12 +16,15 @@ import (
 	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/inspect"
 	"github.com/function-machines/function-machines/internal/kubeapi"
+	"github.com/function-machines/function-machines/internal/pool/report"
 	"github.com/function-machines/function-machines/internal/sandbox/tree"
 )
 
 // A Plan is what a command would do.
 type Plan struct {
 	Writes []Write
+	// Evidence is a table of what the user should know first.
+	Evidence string
 	// Risk says what could be lost. Unless it is empty, the user is asked first.
 	Risk string
 	// Notes say what follows, or why nothing is to do.
@@ -104,6 +107,33 @@ func Pause(p *inspect.Pool, paused bool) (Plan, error) {
 	}
 	// To resume writes false, since the platform's default may be true.
 	return Plan{Writes: []Write{o.set(fmt.Sprintf("set %s to %t", strings.Join(path, "."), paused), structpb.NewBoolValue(paused), path...)}, Notes: notes}, nil
+}
+
+// Approve opens the gate at which the pool's rollout waits, and says what its new machines have done.
+func Approve(p *inspect.Pool, s *inspect.Status, now time.Time) (Plan, error) {
+	o, notes, err := request(p)
+	if err != nil {
+		return Plan{}, err
+	}
+	r, condition := p.Reported.Rollout, p.Conditions.Get(v1beta1.ConditionMachinesUpToDate)
+	if r == nil || r.Gate == "" {
+		return Plan{}, fmt.Errorf("%s waits for no approval: %s", p.Meta.Name, strings.TrimSuffix(condition.Reason+": "+condition.Message, ": "))
+	}
+	path := append(p.SpecPath(), "disruption", "rollout", "approved")
+	if tree.Text(p.Composite(), path...) == r.Gate {
+		return Plan{Notes: []string{fmt.Sprintf("The gate %s of %s is approved already.", r.Gate, p.Meta.Name)}}, nil
+	}
+	plan := Plan{
+		Writes:   []Write{o.set("set "+strings.Join(path, ".")+" to "+r.Gate, structpb.NewStringValue(r.Gate), path...)},
+		Evidence: inspect.Format{Now: now}.Canaries(s),
+		Notes:    append(notes, "If Git holds this pool, put the token there too."),
+	}
+	if condition.Reason == report.ReasonRolloutHalted {
+		plan.Risk = "This lifts a halt, and working machines are then replaced with that revision. " + condition.Message
+	} else if slices.ContainsFunc(s.Machines, func(m report.Machine) bool { return m.Canary && m.Phase == "Unready" }) {
+		plan.Risk = "Not every new machine is healthy."
+	}
+	return plan, nil
 }
 
 // Retry ends the pool's cool-downs.

@@ -64,6 +64,7 @@ type (
 	abandonCmd      replaceCmd
 	pauseCmd        replaceCmd
 	resumeCmd       replaceCmd
+	approveCmd      replaceCmd
 
 	retryCmd struct {
 		Operation string   `placeholder:"ID" help:"Resume this entry of operations, by raising its attempt, and leave the cool-downs."`
@@ -97,6 +98,16 @@ func (c *pauseCmd) Run(ctx context.Context, s *streams) error {
 
 func (c *resumeCmd) Run(ctx context.Context, s *streams) error {
 	return c.Flags.run(ctx, s, func(_ *inspect.Index, t inspect.Target) (act.Plan, error) { return act.Pause(t.Pool, false) })
+}
+
+func (c *approveCmd) Run(ctx context.Context, s *streams) error {
+	return c.Flags.run(ctx, s, func(index *inspect.Index, t inspect.Target) (act.Plan, error) {
+		status, err := index.Machines(ctx, t.Pool, inspect.Options{Now: time.Now()})
+		if err != nil {
+			return act.Plan{}, err
+		}
+		return act.Approve(t.Pool, status, time.Now())
+	})
 }
 
 func (c *retryCmd) Run(ctx context.Context, s *streams) error {
@@ -139,6 +150,7 @@ func (f *actFlags) run(ctx context.Context, s *streams, decide func(*inspect.Ind
 	if err != nil {
 		return err
 	}
+	fmt.Fprint(s.Out, plan.Evidence)
 	if plan.Risk != "" && len(plan.Writes) > 0 {
 		fmt.Fprintln(s.Err, terminal.Line(plan.Risk))
 		if f.DryRun == "" && !f.Yes {

@@ -82,6 +82,19 @@ func TestActions(t *testing.T) {
 			reason: "It overrides a default.", moment: "rollout", command: "resume pool", writes: []string{`machinepools/pool {"spec":{"disruption":{"paused":false}}}`},
 			arrange: func(s *apiServer) { s.edit("MachinePool", "pool", "spec: {disruption: {paused: true}}") },
 		},
+		"Approve": {
+			reason: "The token goes into the request.", moment: "rollout", command: "approve pool", writes: []string{`machinepools/pool {"spec":{"disruption":{"rollout":{"approved":"3f9a1c-2"}}}}`},
+			arrange: func(s *apiServer) {
+				s.edit("MachinePool", "pool", "status: {rollout: {step: 2, waitingFor: Approval, gate: 3f9a1c-2}}")
+			},
+		},
+		"ApproveHalt": {
+			reason: "Working machines are at stake.", moment: "rollout", command: "approve pool", asks: true, writes: []string{`machinepools/pool {"spec":{"disruption":{"rollout":{"approved":"77b01e-halt"}}}}`},
+			arrange: func(s *apiServer) {
+				s.edit("MachinePool", "pool", `status: {rollout: {waitingFor: Approval, gate: 77b01e-halt}, conditions: [{type: MachinesUpToDate, status: "False", reason: RolloutHalted}]}`)
+			},
+		},
+		"ApproveEarly": {reason: "There is no token yet.", moment: "rollout", command: "approve pool", refusal: "waits for no approval"},
 		"PauseClaim": {
 			reason: "An edit of the composite would be undone.", moment: "rollout", command: "pause web -n team", writes: []string{`nodegroups/web {"spec":{"disruption":{"paused":true}}}`},
 			arrange: func(s *apiServer) {

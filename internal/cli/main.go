@@ -48,6 +48,7 @@ type cli struct {
 	Retry        retryCmd        `cmd:"" group:"Act" help:"Try failed offerings again now, or resume a failed operation."`
 	Pause        pauseCmd        `cmd:"" group:"Act" help:"Start no more rollouts, swaps or operations in a pool."`
 	Resume       resumeCmd       `cmd:"" group:"Act" help:"Undo pause."`
+	Approve      approveCmd      `cmd:"" group:"Act" help:"Show what a rollout's canaries have done, and open the gate at which it waits."`
 
 	Plan     planCmd     `cmd:"" group:"Rehearse" help:"Show what would be launched or released, where, and at what cost."`
 	Simulate simulateCmd `cmd:"" group:"Rehearse" help:"Play a pool's life in the sandbox, on a virtual clock."`

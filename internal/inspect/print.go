@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/duration"
 
 	"github.com/function-machines/function-machines/input/v1beta1"
+	"github.com/function-machines/function-machines/internal/pool/report"
 	"github.com/function-machines/function-machines/internal/terminal"
 	"github.com/function-machines/function-machines/internal/text"
 )
@@ -113,6 +114,9 @@ func (f Format) machines(s *Status) string {
 		if m.Need != "" && m.Need != m.Reason {
 			why = strings.TrimSuffix(m.Need+", "+why, ", ")
 		}
+		if m.Canary {
+			why = strings.TrimSuffix("canary, "+why, ", ")
+		}
 		if m.Protected {
 			why = strings.TrimSuffix("protected, "+why, ", ")
 		}
@@ -124,10 +128,24 @@ func (f Format) machines(s *Status) string {
 	return terminal.Columns("", terminal.WithoutEmptyColumns(rows))
 }
 
+// Canaries is a table of the new machines of a rollout that is at a step or halted.
+func (f Format) Canaries(s *Status) string {
+	rows := [][]string{{"NEW MACHINE", "PHASE", "NODE", "ZONE", "REVISION", "AGE", "READY FOR", "WHY"}}
+	for i := range s.Machines {
+		if m := &s.Machines[i]; m.Canary {
+			rows = append(rows, []string{m.Name, m.Phase, cmp.Or(m.Node, "-"), m.Zone, m.Revision[:min(len(m.Revision), 12)], f.age(m.Created), f.age(m.ReadySince), f.brief(m.Reason, m.Message)})
+		}
+	}
+	if len(rows) == 1 {
+		return "No new machine is left.\n"
+	}
+	return terminal.Columns("", terminal.WithoutEmptyColumns(rows))
+}
+
 func (f Format) progress(s *Status) string {
 	lines := slices.Clone(s.Choices)
 	if r := s.Rollout; r != nil {
-		lines = append(lines, fmt.Sprintf("Rollout: %d up to date, %d to replace (%s)", r.Updated, r.Outdated, r.Reason))
+		lines = append(lines, fmt.Sprintf("Rollout: %d up to date, %d to replace (%s)", r.Updated, r.Outdated, r.Reason)+strings.TrimSuffix("; "+report.Pace(r.RolloutStatus), "; "))
 	}
 	for _, o := range s.Operations {
 		lines = append(lines, fmt.Sprintf("Operation %s: %d done, %d running, %d to go (%s)", o.ID, o.Completed, o.Running, o.Pending, o.Phase))

@@ -51,7 +51,7 @@ func (a adviser) forPool(why string) (passing bool, _ []Remedy) {
 		return false, []Remedy{{"let Crossplane go on", a.Kubectl("annotate", a.object(), annotationPaused+"-")}}
 	case reasonNotSynced, reasonNotReconciled, report.ReasonAwaitingResources:
 		return false, []Remedy{doctor, {"see Crossplane's events", a.Kubectl("describe", a.object())}}
-	case report.ReasonInvalidRequest, report.ReasonInvalidWindow:
+	case report.ReasonInvalidRequest, report.ReasonInvalidWindow, report.ReasonInvalidRollout:
 		return false, edit("correct the field")
 	case report.ReasonDrainMisconfigured:
 		return false, []Remedy{{"remove the flag", a.editComposition()}}
@@ -91,12 +91,18 @@ func (a adviser) forPool(why string) (passing bool, _ []Remedy) {
 	case report.ReasonLaunching, report.ReasonRepairing:
 		return true, nil
 
-	case report.ReasonRollingOut:
+	case report.ReasonRollingOut, report.ReasonSoaking:
 		return true, []Remedy{{"stop after the machines that have started", a.Machines("pause", a.name)}}
 	case report.ReasonRolloutBlocked:
 		return false, edit("raise the setting that is named")
+	case report.ReasonAwaitingApproval:
+		return false, []Remedy{{"see what the canaries have done", a.Machines("approve", a.name, "--dry-run")}, {"go on", a.Machines("approve", a.name)}}
 	case report.ReasonRolloutHalted:
-		return false, append(edit("correct or revert the template; or do so with the class"), Remedy{"try the same revision again now", retry})
+		again := Remedy{"try the same revision again now", retry}
+		if r := a.pool.Reported.Rollout; r != nil && r.Gate != "" {
+			again = Remedy{"go on with the same revision", a.Machines("approve", a.name)}
+		}
+		return false, append(edit("correct or revert the template; or do so with the class"), again)
 	case report.ReasonPaused:
 		return false, []Remedy{{"go on", a.Machines("resume", a.name)}}
 	case report.ReasonOutsideWindow:

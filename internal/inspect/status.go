@@ -46,6 +46,8 @@ type Rollout struct {
 	Outdated int32  `json:"outdated"`
 	Reason   string `json:"reason"`
 	Message  string `json:"message,omitempty"`
+	// RolloutStatus is nil unless it has steps or an order, or is halted by deaths.
+	*v1beta1.RolloutStatus
 }
 
 // Options say how a pool is looked at.
@@ -64,7 +66,7 @@ func (x *Index) Status(ctx context.Context, p *Pool, o Options) (*Status, error)
 		return nil, err
 	}
 	if c := p.Conditions.Get(v1beta1.ConditionMachinesUpToDate); c.Status == unbounded.False {
-		s.Rollout = &Rollout{Updated: s.UpdatedReplicas, Outdated: s.Replicas - s.UpdatedReplicas, Reason: c.Reason, Message: c.Message}
+		s.Rollout = &Rollout{Updated: s.UpdatedReplicas, Outdated: s.Replicas - s.UpdatedReplicas, Reason: c.Reason, Message: c.Message, RolloutStatus: p.Reported.Rollout}
 	}
 	pods, err := x.blockers(ctx, s, o)
 	if err != nil {

@@ -120,7 +120,7 @@ func (p *Pool) problems() (all []Problem) {
 	add(v1beta1.ConditionMachinesUpToDate, unbounded.False, report.ReasonRolloutHalted, report.ReasonRolloutBlocked)
 	add(v1beta1.ConditionOperationsComplete, unbounded.False, report.ReasonOperationFailed, report.ReasonOperationRefused)
 	add(v1beta1.ConditionMachinesHealthy, unbounded.False)
-	add(v1beta1.ConditionMachinesUpToDate, unbounded.False, report.ReasonPaused, report.ReasonDoNotDisrupt)
+	add(v1beta1.ConditionMachinesUpToDate, unbounded.False, report.ReasonAwaitingApproval, report.ReasonPaused, report.ReasonDoNotDisrupt)
 	add(v1beta1.ConditionCapacityAvailable, unbounded.True, placement.ReasonSpotFallback, placement.ReasonSpreadRelaxed, placement.ReasonTooMuchSpot, report.ReasonLifetimeEnded)
 	return all
 }

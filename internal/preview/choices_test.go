@@ -45,3 +45,12 @@ func TestPlanStopsBeforeALifetimeEnds(t *testing.T) {
 		t.Errorf("want two launches and a note, got:\n%s", got)
 	}
 }
+
+func TestPlanShowsTheSteps(t *testing.T) {
+	got := plan(t, Options{}, export(t, nil, pool(twoSmall)), classes, pool(twoLarge+", disruption: {rollout: {steps: [{machines: 1, soak: 1h, approval: true}]}}")).String()
+	for _, want := range []string{"Rollout: step 1 soaks until 2026-12-17T11:00:", "Rollout: step 1 waits for approval of ", "take the real one from status.rollout.gate"} {
+		if !strings.Contains(got, want) {
+			t.Errorf("want %q in:\n%s", want, got)
+		}
+	}
+}

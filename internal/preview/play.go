@@ -84,6 +84,7 @@ func (p *Pool) Plan(ctx context.Context, o Options) (*Report, error) {
 	input, _ := request.ReadInput(p.pipeline.input)
 	pl.prices = input.Prices()
 	var pass *crossplane.Pass
+	var pace *v1beta1.RolloutStatus
 	for n := 1; ; n++ {
 		writes := pl.cluster.Writes
 		pass = pl.cluster.Reconcile(ctx, pl.cluster.Now, p.key())
@@ -97,7 +98,7 @@ func (p *Pool) Plan(ctx context.Context, o Options) (*Report, error) {
 			pl.report.Verdicts, pl.report.explainsLaunch = compose.Explain(pass.Request, pass.At), launched
 		}
 		pl.report.Conditions, pl.report.Operations = slices.DeleteFunc(crossplane.Returned(pass.Response), repeats), status.Operations
-		if o.Once {
+		if pace = status.Rollout; o.Once {
 			break
 		}
 
@@ -109,6 +110,12 @@ func (p *Pool) Plan(ctx context.Context, o Options) (*Report, error) {
 			pl.notef("The pool was not at rest after %d reconciles; this is as far as it had come.", n)
 			break
 		}
+	}
+	if pace != nil && !slices.Contains(pl.report.Rollout, *pace) {
+		if pace.Gate != "" && len(pl.ledger.launched) > 0 {
+			pl.notef("The plan stops at an approval. The token that it shows comes of made-up machines, so take the real one from status.rollout.gate.")
+		}
+		pl.report.Rollout = append(pl.report.Rollout, *pace)
 	}
 	pl.ledger.close(pl.report)
 	seen := compose.Inspect(pass.Request, pass.At, true)
@@ -151,6 +158,10 @@ func (pl *play) advance(pass *crossplane.Pass, status *v1beta1.MachinePoolStatus
 		return true
 	}
 
+	if until := pl.rests(status); until.After(pl.cluster.Now) {
+		pl.cluster.Now, pl.waited = until, 0
+		return true
+	}
 	// Waits double, so that a long timer costs few passes.
 	if wait := max(pl.waited, 5*time.Second); pl.waited < patience && underWay(pass.Response, status) {
 		pl.cluster.Now, pl.waited = pl.cluster.Now.Add(wait), pl.waited+wait
@@ -164,6 +175,26 @@ func (pl *play) advance(pass *crossplane.Pass, status *v1beta1.MachinePoolStatus
 	}
 	pl.cluster.Now, pl.window, pl.waited = opens, opens, 0
 	return true
+}
+
+// rests returns the end of the first soak or operation's pause that runs, and records a soak.
+func (pl *play) rests(status *v1beta1.MachinePoolStatus) (until time.Time) {
+	var ends []string
+	if r := status.Rollout; r != nil && r.Until != "" {
+		ends = append(ends, r.Until)
+		if !slices.ContainsFunc(pl.report.Rollout, func(was v1beta1.RolloutStatus) bool { return was.Until == r.Until }) {
+			pl.report.Rollout = append(pl.report.Rollout, *r)
+		}
+	}
+	for _, o := range status.Operations {
+		ends = append(ends, o.Until)
+	}
+	for _, end := range ends {
+		if t, err := time.Parse(time.RFC3339, end); err == nil && (until.IsZero() || t.Before(until)) {
+			until = t
+		}
+	}
+	return until
 }
 
 // outlives reports whether the play has come to the end of a lifetime, which is no part of the change.

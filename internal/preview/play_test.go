@@ -50,6 +50,11 @@ func TestPlanOfAnEdit(t *testing.T) {
 		"Paused":         {"What would never happen is not shown; the condition says why.", twoLarge + ", disruption: {paused: true}", unchanged("Paused")},
 		"NoRoom":         {"Nor is a rollout that its budgets forbid.", twoLarge + ", disruption: {maxSurge: 0}", unchanged("RolloutBlocked")},
 		"NothingToAwait": {"A closed window alone is no change.", twoSmall + `, disruption: {windows: [{schedule: "0 1 * * SUN", duration: 4h}]}`, unchanged()},
+		"LongSoak":       {"A soak is skipped over.", twoLarge + ", disruption: {rollout: {steps: [{machines: 1, soak: 72h}]}}", replaced},
+		"Approval": {"Nobody is assumed to approve.", twoLarge + ", disruption: {rollout: {steps: [{machines: 1, approval: true}]}}", outcome{
+			Launched: []string{"2 large"}, Released: []string{"1 small Outdated"}, Before: "2 for 0.20 USD", After: "2 for 0.50 USD", Remarks: []string{"AwaitingApproval"},
+		}},
+		"StepsDoNotRise": {"They stop the rollout.", twoLarge + ", disruption: {rollout: {steps: [{machines: 50%}, {machines: 10%}]}}", unchanged("InvalidRollout", "InvalidRollout")},
 		"Window": {"What waits for a window says which.", twoLarge + `, disruption: {windows: [{schedule: "0 1 * * SUN", duration: 4h}]}`, outcome{
 			Launched: []string{"2 large Sun 01:00", "3 large Sun 01:00"}, Released: []string{"1 small Outdated Sun 01:00", "0 small Outdated Sun 01:00"},
 			Before: "2 for 0.20 USD", After: "2 for 0.80 USD",

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/function-machines/function-machines/input/v1beta1"
+	"github.com/function-machines/function-machines/internal/pool/report"
 	"github.com/function-machines/function-machines/internal/sandbox/crossplane"
 	"github.com/function-machines/function-machines/internal/terminal"
 	"github.com/function-machines/function-machines/internal/unbounded"
@@ -35,6 +36,9 @@ func (r *Report) totals() string {
 // that call for attention, and the notes.
 func (r *Report) Remarks() string {
 	var lines strings.Builder
+	for i := range r.Rollout {
+		lines.WriteString(terminal.Line("Rollout: "+report.Pace(&r.Rollout[i])) + "\n")
+	}
 	for _, c := range r.Conditions {
 		if noteworthy(c) {
 			lines.WriteString(terminal.Line(fmt.Sprintf("%s is %s (%s)%s", c.Type, c.Status, c.Reason, prefixed(": ", c.Message))) + "\n")

@@ -28,6 +28,8 @@ type Report struct {
 	Launched, Released []Machine
 	// OperationsRun counts the MachineOperations that would be created.
 	OperationsRun int
+	// Rollout has each soak on the way, and then where a rollout that does not finish would stand.
+	Rollout []v1beta1.RolloutStatus
 	// Before and After count the machines that cost money.
 	Before, After Total
 

@@ -18,6 +18,8 @@ type Summary struct {
 	Operations int     `json:"operations"`
 	Before     Figures `json:"before"`
 	After      Figures `json:"after"`
+	// Rollout has each soak on the way, and then where a rollout that does not finish would stand.
+	Rollout []v1beta1.RolloutStatus `json:"rollout,omitempty"`
 	// Conditions are those that call for attention in the end.
 	Conditions []Remark `json:"conditions,omitempty"`
 	Notes      []string `json:"notes,omitempty"`
@@ -45,7 +47,7 @@ type Remark struct {
 func (r *Report) Summary() Summary {
 	s := Summary{
 		Pool: r.Pool, Launched: len(r.Launched), Released: len(r.Released), Operations: r.OperationsRun,
-		Before: r.Before.figures(), After: r.After.figures(), Notes: r.Notes, Warnings: r.Warnings,
+		Before: r.Before.figures(), After: r.After.figures(), Notes: r.Notes, Warnings: r.Warnings, Rollout: r.Rollout,
 	}
 	s.Changes = s.Launched+s.Released+s.Operations > 0
 	for _, m := range r.Released {

@@ -59,8 +59,8 @@ tests:
     exp_alerts:
     - exp_labels: {pool: bad, severity: warning}
       exp_annotations:
-        summary: The rollout of pool bad has halted, since new machines do not become ready.
-        description: Its MachinesUpToDate condition names the revision. Run kubectl describe machinepools.machines.fn.crossplane.io bad.
+        summary: The rollout of pool bad has halted, since new machines die or do not become ready.
+        description: Its MachinesUpToDate condition names the machines or the revision. Run kubectl describe machinepools.machines.fn.crossplane.io bad.
 - name: The gap of an upgrade does not fire.
   interval: 1m
   input_series:

@@ -82,6 +82,8 @@ func TestHealth(t *testing.T) {
 		"Short":            {"A shortage needs attention.", settled(capacity(report.ReasonLimitReached)), Health{"Degraded", "CapacityAvailable: LimitReached"}},
 		"AwaitingRoom":     {"Room comes by itself.", settled(capacity(report.ReasonAwaitingRoom)), Health{"Progressing", "CapacityAvailable: AwaitingRoom"}},
 		"RollingOut":       {"A rollout is progress.", settled(rollout(report.ReasonRollingOut)), Health{"Progressing", "MachinesUpToDate: RollingOut"}},
+		"Soaking":          {"A soak ends by itself.", settled(rollout(report.ReasonSoaking)), Health{"Progressing", "MachinesUpToDate: Soaking"}},
+		"AwaitingApproval": {"It waits for a person, and nothing is wrong.", settled(rollout(report.ReasonAwaitingApproval)), Health{"Suspended", "MachinesUpToDate: AwaitingApproval"}},
 		"OutsideWindow":    {"A sync must not wait for Sunday.", settled(rollout(report.ReasonOutsideWindow)), healthy},
 		"RolloutBlocked":   {"It needs an edit.", settled(rollout(report.ReasonRolloutBlocked)), Health{"Degraded", "MachinesUpToDate: RolloutBlocked"}},
 		"OperationRunning": {"An operation is progress.", settled(operation(report.ReasonOperationRunning)), Health{"Progressing", "OperationsComplete: OperationRunning"}},

@@ -5,6 +5,7 @@ package e2e
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/function-machines/function-machines/input/v1beta1"
@@ -48,6 +49,42 @@ func testRollout(e *env) {
 	e.expect("hosts launched", 2*size, len(hosts))
 	e.expect("running hosts of the new revision", size, count(hosts, func(h *cloud.Host) bool { return h.Ended.IsZero() && h.Revision == "v2" }))
 	p.expectDrainedBeforeRelease(size)
+	p.remove()
+}
+
+func testCanary(e *env) {
+	const size, soak = 3, 45 * time.Second
+	p := e.readyPool("canary", size, "disruption: {maxSurge: 2, rollout: {steps: [{machines: 1, soak: "+soak.String()+", approval: true}]}}")
+	lowest := p.watchAvailability()
+	next := class("canary", "0.40")
+	next.Revision = "v2"
+	e.setClass(next)
+	waitsFor := func(what string) (r v1beta1.RolloutStatus) {
+		e.await("the wait for "+what, func() error {
+			if s := p.status().Rollout; s != nil {
+				r = *s
+			}
+			return equal(what, r.WaitingFor)
+		})
+		return r
+	}
+
+	until, err := time.Parse(time.RFC3339, waitsFor(v1beta1.WaitingForSoak).Until)
+	e.must(err)
+	gate := waitsFor(v1beta1.WaitingForApproval).Gate
+	p.edit("disruption: {rollout: {approved: 000000-1}}")
+	p.awaitPasses(3)
+	e.await("the machine that the canary replaces to go", func() error { return equal(size, running(p.hosts())) })
+	e.expect("hosts launched before the approval", size+1, len(p.hosts()))
+	e.expect("hosts drained before the soak had ended", 0, count(p.hosts(), func(h *cloud.Host) bool { return !h.DrainStarted.IsZero() && h.DrainStarted.Before(until) }))
+
+	if said := e.types("", "machines approve "+p.name); !strings.Contains(said, gate) || !strings.Contains(said, p.hosts()[size].Allocation) {
+		e.Errorf("approve names neither %s nor the canary:\n%s", gate, said)
+	}
+	p.awaitSettled(size)
+	e.expect("status.rollout in the end", (*v1beta1.RolloutStatus)(nil), p.status().Rollout)
+	e.expect("the fewest available Nodes", size, lowest())
+	e.expect("hosts launched", 2*size, len(p.hosts()))
 	p.remove()
 }
 

@@ -58,6 +58,7 @@ func TestEndToEnd(t *testing.T) {
 			"GuardBypassed":                  testGuardBypassed,
 			"Sweeper":                        testSweeper,
 			"Rollout":                        testRollout,
+			"Canary":                         testCanary,
 			"FleetReboot":                    testFleetReboot,
 			"DeadNode":                       testDeadNode,
 			"Workloads":                      testWorkloads,

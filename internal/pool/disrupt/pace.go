@@ -2,6 +2,7 @@ package disrupt
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/function-machines/function-machines/internal/placement"
@@ -32,17 +33,7 @@ func (p *pacer) narrow() {
 	default:
 		lacking = 0
 	}
-	var replaced, rest machine.Fleet
-	for _, m := range p.queue() {
-		if m.Superseded() && p.budget.spares(supply, m, view.Budget{}) && (len(rest) == 0 || p.domain(rest[0]) == p.domain(m) || !rest[0].Superseded()) {
-			replaced = append(replaced, m)
-			for name := range supply {
-				supply[name] -= m.Offer.Allocatable[name]
-			}
-		} else {
-			rest = append(rest, m)
-		}
-	}
+	replaced, rest := p.replaced(supply)
 	keep := min(p.reserve, p.budget.surgeMachines())
 	p.Domain = p.turn(replaced, rest, keep)
 	due := slices.Clone(replaced)
@@ -56,6 +47,41 @@ func (p *pacer) narrow() {
 		// Were it not Due, another would pass for spare.
 		m.Verdict.Due, m.Verdict.Reserve = true, true
 	}
+}
+
+// replaced splits the queue into the machines that the size can do without, and the rest. New
+// machines past those that the step allows replace none: growth or repair added them.
+func (p *pacer) replaced(supply placement.Resources) (replaced, rest machine.Fleet) {
+	lean, owed := maps.Clone(supply), 0
+	less := func(total placement.Resources, m *machine.Machine) {
+		for name := range total {
+			total[name] -= m.Offer.Allocatable[name]
+		}
+	}
+	if p.Gated {
+		for _, m := range p.extras(p.fleet.Where((*machine.Machine).Serves)) {
+			less(lean, m)
+		}
+		// The pool may have grown since the step's machines were launched.
+		owed = p.Allowed - p.Memory.Size + p.fleet.Count(func(m *machine.Machine) bool { return m.Staying() && !p.New(m) })
+	}
+	for _, m := range p.queue() {
+		spare := p.budget.spares(lean, m, view.Budget{}) || (len(replaced) < owed && p.budget.spares(supply, m, view.Budget{}))
+		if m.Superseded() && spare && (len(rest) == 0 || p.domain(rest[0]) == p.domain(m) || !rest[0].Superseded()) {
+			replaced = append(replaced, m)
+			less(supply, m)
+			less(lean, m)
+		} else {
+			rest = append(rest, m)
+		}
+	}
+	return replaced, rest
+}
+
+// extras returns the new machines past those that the step allows, as far as they can be given back.
+func (p Pace) extras(fleet machine.Fleet) machine.Fleet {
+	all := fleet.Where(p.New)
+	return all[min(p.Allowed, len(all)):].Where(func(m *machine.Machine) bool { return !fixed(m) && !m.Protected() })
 }
 
 func (p *pacer) domain(m *machine.Machine) string {
@@ -124,12 +150,9 @@ func (p Pace) takeBack(c *placement.Catalog, fleet machine.Fleet, budget Budget)
 		return nil
 	}
 	fleet = fleet.Where(func(m *machine.Machine) bool { return m.Kept() && (m.Serves() || outdated(m)) && !m.Verdict.Reserve })
-	members, canaries := make([]placement.Member, len(fleet)), 0
+	members, extras := make([]placement.Member, len(fleet)), p.extras(fleet)
 	for i, m := range fleet {
-		if p.New(m) {
-			canaries++
-		}
-		members[i] = placement.Member{Offer: m.Offer, Tier: tierOf(m), Fixed: !p.New(m) || canaries <= p.Allowed || fixed(m) || m.Protected()}
+		members[i] = placement.Member{Offer: m.Offer, Tier: tierOf(m), Fixed: !slices.Contains(extras, m)}
 	}
 	for _, i := range placement.Shed(c, budget.size.Target, members) {
 		grown = append(grown, leave(fleet[i], reason.ScaleDown, reason.Detail{}, pastSize))

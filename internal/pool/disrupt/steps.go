@@ -102,13 +102,16 @@ func (p *pacer) recall(memory *stored.Recalled) *stored.Rollout {
 	if len(old) == 0 && (!p.Blind || memory.Rollout == nil) {
 		return nil
 	}
+	// With no gate to guard, there is nothing to hold still for.
+	p.Blind = p.Blind && (p.Spec.Rollout.Paced() || r.Halt != nil || memory.Rollout == nil)
 	if revised := p.revise(r); revised || memory.Rollout == nil {
 		// New machines that are still up to date go on counting, or an edit would buy more.
 		from := max(r.From, 0)
 		if len(old) > 0 {
 			from = max(from, old[len(old)-1]+1)
 		}
-		if memory.Rollout == nil {
+		if memory.Rollout == nil && memory.State == stored.Sound {
+			// What was up to date before it began has tried nothing new.
 			from = max(from, memory.Next)
 		}
 		r = &stored.Rollout{Template: r.Template, Revisions: r.Revisions, Old: r.Old, From: from, Size: p.fleet.Count((*machine.Machine).Staying)}

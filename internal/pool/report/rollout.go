@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/function-machines/function-machines/input/v1beta1"
@@ -125,4 +126,27 @@ func (r reader) blockage() string {
 		return noRoom + ", and cordoned Nodes use up disruption.maxUnavailable; raise either, or uncordon " + list(cordoned.Names())
 	}
 	return noRoom + ", and disruption.maxUnavailable lets no old one go first; raise either"
+}
+
+// Pace puts status.rollout into words. It is empty for nil.
+func Pace(s *v1beta1.RolloutStatus) string {
+	if s == nil {
+		return ""
+	}
+	var parts []string
+	if s.Step > 0 {
+		parts = append(parts, fmt.Sprint("step ", s.Step))
+	}
+	if s.Domain != "" {
+		parts = append(parts, "in "+s.Domain)
+	}
+	switch s.WaitingFor {
+	case v1beta1.WaitingForSoak:
+		parts = append(parts, "soaks until "+s.Until)
+	case v1beta1.WaitingForApproval:
+		parts = append(parts, "waits for approval of "+s.Gate)
+	default:
+		parts = append(parts, "waits for machines")
+	}
+	return strings.Join(parts, " ")
 }

@@ -29,7 +29,7 @@ func (g *generator) pacedPool(rollout any) (size int) {
 	g.sell(1, pick(g.dice, 1, 1, 2), nil)
 	size, surge := g.between(3, 7), pick(g.dice, 0, 1, 1, 2, 3)
 	placement := with(g.spread(50), when(g.spot, object{"spot": object{"percent": 50, "fallback": true}}))
-	g.ask(size, object{"placement": placement, "disruption": object{"rollout": rollout, "maxSurge": surge, "maxUnavailable": max(g.IntN(3)-1, 1-surge, 0)}})
+	g.ask(size, object{"capacity": nil, "placement": placement, "disruption": object{"rollout": rollout, "maxSurge": surge, "maxUnavailable": max(g.IntN(3)-1, 1-surge, 0)}})
 	if g.byCapacity = g.chance(15); g.byCapacity {
 		with(g.request, g.size())
 	}

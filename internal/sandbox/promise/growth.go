@@ -77,8 +77,11 @@ func (c *Checker) noteGrowth(v *view) {
 	} else if g.began.IsZero() {
 		g.began = grown[0].CreationTimestamp.Time
 	}
+	if v.within() > 0 && !g.began.IsZero() {
+		c.upsets.timing = v.pass.At
+	}
 	if withheld && reports(v.pass, "GrowthGivenBack") && slices.ContainsFunc(v.pass.Response.GetResults(), func(r *fnv1.Result) bool { return r.GetReason() == "GrowthGivenBack" }) {
-		g.givenBack, g.times, c.upsets.timing = v.now, g.times+1, v.pass.At
+		g.givenBack, g.times = v.now, g.times+1
 		if g.resumes().After(c.cooling.until) {
 			c.cooling.until = g.resumes()
 		}

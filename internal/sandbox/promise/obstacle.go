@@ -219,7 +219,9 @@ func (o *oracle) surplus(supply []*machine, others []want) []want {
 		w.waiver = o.rolling(supply[i])
 	}
 	// A machine stays in reserve while its successor soaks, or cannot.
-	if surge, _ := o.maxSurge(); w.waiver == "" && surge > 0 && slices.ContainsFunc(spare, o.outdated) {
+	if surge, _ := o.maxSurge(); w.waiver == "" && surge > 0 && o.blind() && o.disruption.Rollout != nil {
+		w.waiver = o.pacing()
+	} else if w.waiver == "" && surge > 0 && slices.ContainsFunc(spare, o.outdated) {
 		if w.waiver = o.pacing(); w.waiver == waiveApproval {
 			w.waiver = ""
 		} else if w.waiver == "" && slices.ContainsFunc(o.steps(), func(s v1beta1.RolloutStep) bool { return s.Soak != "" }) {

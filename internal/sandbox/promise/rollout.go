@@ -2,6 +2,7 @@ package promise
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -33,6 +34,8 @@ type rollout struct {
 	newest   int
 	// least and most bound the size at its start.
 	least, most int64
+	// smallest is the least that has been asked for since, of what was asked for then.
+	smallest map[string]int64
 	// passed is the most steps that can be behind it, and earlier the same before it was revised.
 	passed, earlier int
 	// soaked holds the steps whose machines have had their time, and gates the step of each token.
@@ -110,6 +113,12 @@ func (c *Checker) noteRollout(v *view, t Truth) {
 	}
 	if r.last = v.now; r.began.IsZero() {
 		*r = rollout{began: v.now, last: v.now, revised: v.now, revisions: map[string]string{}, least: size, soaked: map[int]bool{}, gates: map[string]int{}}
+	}
+	if r.smallest == nil {
+		r.smallest = maps.Clone(v.size)
+	}
+	for name, want := range c.reached(v).size {
+		r.smallest[name] = min(r.smallest[name], want, v.sum(v.where(func(m *machine) bool { return m.was != nil }), name))
 	}
 	r.least, r.most = min(r.least, size, int64(len(v.remaining()))), max(r.most, size)
 	if !slices.ContainsFunc(v.all, func(m *machine) bool { return m.Staying() && r.original[m.UID] }) {
@@ -218,7 +227,7 @@ func (c *Checker) checkGates(v *view) {
 	others := v.where(func(m *machine) bool {
 		return v.overwritten(m) || (m.Staying() && (!r.isNew(v, m) || m.protected() || v.unreleasable(m) || m.Operated))
 	})
-	if len(removed) > 0 && !c.reached(v).covers(others, func(name string) int64 { return -allowed * v.largest(name) }) {
+	if len(removed) > 0 && !v.covers(others, func(name string) int64 { return r.smallest[name] - v.size[name] - allowed*v.largest(name) }) {
 		c.failf(NoOutage, "early", "%s began to leave (%s), which makes way for more than %d new machines, although %s", names(removed), removed[0].Cause, allowed, why)
 	}
 	launched := v.where(func(m *machine) bool { return m.was == nil && !c.asked[m.Name] })

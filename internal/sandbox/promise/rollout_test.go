@@ -1,7 +1,9 @@
 package promise_test
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"google.golang.org/protobuf/types/known/structpb"
@@ -54,7 +56,7 @@ func TestRolloutChecksCanFail(t *testing.T) {
 		faulty crossplane.Function
 		rule   string
 	}{
-		"CutsASoakShort":      {story{pool: soak, steps: rolled}, assuming(t, `disruption: {rollout: {steps: [{machines: 1, soak: 50m}]}}`), "early"},
+		"CutsASoakShort":      {story{pool: soak, steps: rolled}, assuming(t, `disruption: {rollout: {steps: [{machines: 1, soak: 50m}]}}`), "early-launch"},
 		"LaunchesTwoCanaries": {story{pool: `disruption: {maxSurge: 2, rollout: {steps: [{machines: 1, soak: 1h}]}}`, steps: rolled}, assuming(t, `disruption: {rollout: {steps: [{machines: 2, soak: 1h}]}}`), "early-launch"},
 		"ApprovesItself":      {story{pool: gates, steps: rolled}, misreading(approvesItself), "early"},
 		"TakesAnOldToken":     {story{pool: gates, steps: rolled + `, {approve: true}, {after: 2h}`}, misreading(takesAnyToken), "early"},
@@ -92,6 +94,30 @@ func TestRolloutChecksCanFail(t *testing.T) {
 			}
 			if got := tc.play(t, tc.faulty); !slices.ContainsFunc(got.Violations, func(v world.Violation) bool { return v.Rule == tc.rule }) {
 				t.Errorf("want the rule %q broken, got %+v %+v", tc.rule, got.Violations, got.Failures)
+			}
+		})
+	}
+}
+
+func TestLostMemoryPassesNoGate(t *testing.T) {
+	const stands = `{at: 2h, mark: true}, {after: 3h, expect: {launched: 0, released: 0, events: [{reason: MemoryRebuilt}], status: {rollout: {waitingFor: %s}}}}`
+	for name, s := range map[string]story{
+		"Soak":     {pool: `disruption: {rollout: {steps: [{machines: 1, soak: 4h}]}}`, steps: fmt.Sprintf(stands, "Soak")},
+		"Approval": {pool: `disruption: {rollout: {steps: [{machines: 1}, {machines: 2, approval: true}]}}`, steps: fmt.Sprintf(stands, "Approval")},
+		"Halt":     {pool: `disruption: {rollout: {steps: [{machines: 1, soak: 1h}]}}`, steps: `{after: 10m, break: {fault: Dead, machines: [3]}}, ` + fmt.Sprintf(stands, "Approval")},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			calls := 0
+			s.steps = settle + newImage + ", " + strings.Replace(s.steps, "mark: true}", "mark: true}, {edit: {repair: {readyTimeout: 21m}}}", 1)
+			got := s.play(t, misreading(func(req *request) {
+				xr := req.GetObserved().GetComposite()
+				if tree.Get(xr.GetResource(), "spec", "repair") != nil && calls < 2 {
+					xr.Resource, calls = tree.With(xr.GetResource(), structpb.NewStringValue("{"), "status", "memory"), calls+1
+				}
+			}))
+			if !got.Passed {
+				t.Errorf("%+v %+v", got.Violations, got.Failures)
 			}
 		})
 	}

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/sandbox/fleet"
 	"github.com/function-machines/function-machines/internal/sandbox/world"
 	"github.com/function-machines/function-machines/internal/terminal"
@@ -68,6 +69,7 @@ func Plot(r *world.Result) []byte {
 	p.printf(`<text x="%g" y="28" font-size="16" font-weight="bold">%s</text>`, left, escape(r.Name, 80))
 	p.text(left, 47, "start", muted, escape(strings.Join(strings.Fields(r.Description), " "), 140))
 	p.machines()
+	p.rollout()
 	p.cost()
 	p.clock()
 	p.marks(marks)
@@ -154,6 +156,32 @@ func (p *plot) machines() {
 			p.printf(`<rect x="%g" y="64" width="11" height="11" rx="2" fill="%s"/>`, x, l.colour)
 			p.text(x+16, 74, "start", ink, strings.ToLower(string(l.phase)))
 			x += 32 + 6*float64(len(l.phase))
+		}
+	}
+}
+
+// rollout draws a band under the machines for each thing that one waits for.
+func (p *plot) rollout() {
+	colours := map[string]string{v1beta1.WaitingForMachines: "#d6e6f5", v1beta1.WaitingForSoak: "#d3ecdc", v1beta1.WaitingForApproval: "#fbe5b8"}
+	changes := slices.CompactFunc(slices.Clone(p.Samples), func(a, b world.Sample) bool { return a.Rollout == b.Rollout })
+	for i, s := range changes {
+		r, from, to := s.Rollout, p.x(s.At), float64(right)
+		if r.WaitingFor == "" {
+			continue
+		}
+		if i+1 < len(changes) {
+			to = p.x(changes[i+1].At)
+		}
+		label := strings.TrimSpace(r.Domain + " " + strings.ToLower(r.WaitingFor))
+		if r.Step > 0 {
+			label = fmt.Sprintf("step %d: %s", r.Step, label)
+		}
+		if until, err := time.Parse(time.RFC3339, r.Until); err == nil {
+			label += " until " + world.Elapsed(until.Sub(p.Start)).String()
+		}
+		p.printf(`<rect x="%.1f" y="%g" width="%.1f" height="14" fill="%s" stroke="#ffffff"><title>%s</title></rect>`, from, machinesBottom+3, to-from, colours[r.WaitingFor], escape(label, 80))
+		if room := int((to - from) / 6); room >= 6 {
+			p.printf(`<text x="%.1f" y="%g" font-size="10">%s</text>`, from+3, machinesBottom+14, escape(label, room))
 		}
 	}
 }

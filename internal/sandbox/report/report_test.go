@@ -11,7 +11,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/sandbox/fleet"
+	"github.com/function-machines/function-machines/internal/sandbox/scenario"
 	"github.com/function-machines/function-machines/internal/sandbox/world"
 )
 
@@ -70,5 +72,17 @@ func TestPlotKeepsTextAsText(t *testing.T) {
 				t.Error("the user's text is lost")
 			}
 		})
+	}
+}
+
+func TestPlotShowsWhatARolloutWaitsFor(t *testing.T) {
+	r := &world.Result{Start: scenario.DefaultStart, Summary: world.Summary{Duration: world.Elapsed(2 * time.Hour)}, Samples: []world.Sample{
+		{Rollout: v1beta1.RolloutStatus{Step: 1, WaitingFor: v1beta1.WaitingForSoak, Until: "2030-01-07T01:00:00Z"}},
+		{At: world.Elapsed(time.Hour), Rollout: v1beta1.RolloutStatus{Step: 2, WaitingFor: v1beta1.WaitingForApproval, Domain: "<b>"}},
+	}}
+	for _, want := range []string{">step 1: soak until 1h</text>", ">step 2: &lt;b&gt; approval</text>"} {
+		if got := string(Plot(r)); !strings.Contains(got, want) {
+			t.Errorf("want %q in:\n%s", want, got)
+		}
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"github.com/function-machines/function-machines/internal/sandbox/api"
 	"github.com/function-machines/function-machines/internal/sandbox/cloud"
 	"github.com/function-machines/function-machines/internal/sandbox/fleet"
+	"github.com/function-machines/function-machines/internal/sandbox/tree"
+	"github.com/function-machines/function-machines/internal/structs"
 )
 
 // measures are taken over the time since the last mark.
@@ -76,8 +78,10 @@ func (w *World) measure(before *fleet.Fleet) {
 
 	sample := Sample{At: w.elapsed(), Phases: phases, Hourly: w.hourly()}
 	ms.peakCost = max(ms.peakCost, sample.Hourly[w.currency()])
+	_ = structs.Decode(tree.Sub(w.Pool(), "status", "rollout"), &sample.Rollout) // It is only drawn.
+	sample.Rollout.Gate = ""
 	samples := w.result.Samples
-	if n := len(samples); w.OnEntry == nil && (n == 0 || !maps.Equal(samples[n-1].Phases, phases) || !maps.Equal(samples[n-1].Hourly, sample.Hourly)) {
+	if n := len(samples); w.OnEntry == nil && (n == 0 || samples[n-1].Rollout != sample.Rollout || !maps.Equal(samples[n-1].Phases, phases) || !maps.Equal(samples[n-1].Hourly, sample.Hourly)) {
 		w.result.Samples = append(w.result.Samples, sample)
 	}
 }

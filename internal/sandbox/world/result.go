@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/sandbox/fleet"
 	"github.com/function-machines/function-machines/internal/sandbox/promise"
 	"github.com/function-machines/function-machines/internal/sandbox/scenario"
@@ -100,6 +101,8 @@ type Sample struct {
 	Phases map[fleet.Phase]int
 	// Hourly is the cost by currency.
 	Hourly map[string]float64
+	// Rollout is its status.rollout, less the token.
+	Rollout v1beta1.RolloutStatus
 }
 
 func (w *World) elapsed() Elapsed { return Elapsed(w.now.Sub(w.start)) }
