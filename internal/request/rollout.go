@@ -40,12 +40,13 @@ func (c *checker) rollout(path *field.Path, r v1beta1.Rollout) view.Rollout {
 			c.invalid(at.Child("machines"), s.Machines.String(), "must be more than zero")
 		case machines.Value <= before || highest[true] == 100:
 			earlier := strconv.Itoa(before)
-			if machines.Percent || highest[true] == 100 {
+			if machines.Percent || highest[true] == 100 || (before == 1 && highest[true] > 0) {
 				earlier = strconv.Itoa(highest[true]) + "%"
 			}
 			c.invalid(at.Child("machines"), s.Machines.String(), "must be more than an earlier step's "+earlier+", since each step counts all new machines so far")
 		}
 		highest[machines.Percent] = max(highest[machines.Percent], machines.Value)
+		highest[false] = max(highest[false], 1)
 		out.Steps = append(out.Steps, view.Step{Machines: machines, Soak: c.duration(at.Child("soak"), s.Soak, 0, 0), Approval: s.Approval})
 	}
 	if err := c.all().ToAggregate(); err != nil {

@@ -15,6 +15,7 @@ func TestBadRolloutIsRefusedByField(t *testing.T) {
 		`steps: [{machines: 1, soak: 1h}, {machines: 25%}, {machines: 30}]`: "",
 		`steps: [{machines: 2}, {machines: 50%}, {machines: 2}]`:            "rollout.steps[2].machines",
 		`steps: [{machines: 100%}, {machines: 5}]`:                          "rollout.steps[1].machines",
+		`steps: [{machines: 50%}, {machines: 1}]`:                           "rollout.steps[1].machines",
 		`steps: [{machines: 0}]`:                                            "rollout.steps[0].machines",
 		`steps: [{machines: 101%}]`:                                         "rollout.steps[0].machines",
 		`steps: [{soak: 1h}]`:                                               "rollout.steps[0].machines",

@@ -6,6 +6,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/function-machines/function-machines/input/v1beta1"
+	"github.com/function-machines/function-machines/internal/placement"
 	"github.com/function-machines/function-machines/internal/pool/reason"
 	"github.com/function-machines/function-machines/internal/pool/report"
 )
@@ -79,7 +80,7 @@ func TestHealth(t *testing.T) {
 			"A pool that cannot see its machines is not known to be healthy.",
 			settled(condition(v1beta1.ConditionCapacityAvailable, "Unknown", "AwaitingResources")), Health{"Progressing", "CapacityAvailable: AwaitingResources"},
 		},
-		"Short":            {"A shortage needs attention.", settled(capacity(report.ReasonLimitReached)), Health{"Degraded", "CapacityAvailable: LimitReached"}},
+		"Short":            {"A shortage needs attention.", settled(capacity(placement.ReasonLimitReached)), Health{"Degraded", "CapacityAvailable: LimitReached"}},
 		"AwaitingRoom":     {"Room comes by itself.", settled(capacity(report.ReasonAwaitingRoom)), Health{"Progressing", "CapacityAvailable: AwaitingRoom"}},
 		"RollingOut":       {"A rollout is progress.", settled(rollout(report.ReasonRollingOut)), Health{"Progressing", "MachinesUpToDate: RollingOut"}},
 		"Soaking":          {"A soak ends by itself.", settled(rollout(report.ReasonSoaking)), Health{"Progressing", "MachinesUpToDate: Soaking"}},

@@ -36,23 +36,37 @@ func (p *pacer) failingSince(m *machine.Machine) (since stored.Stamp) {
 			since = seen
 		}
 	}
-	if since != 0 && m.Silent() && p.cutOff(m) {
+	if since != 0 && p.silence(m) == ofNetwork {
 		return 0
 	}
 	return since
 }
 
-// cutOff reports whether all of the machine's zone went silent with it, and it is not alone there.
-func (p *pacer) cutOff(m *machine.Machine) bool {
-	others := p.fleet.Where(func(o *machine.Machine) bool {
-		return o != m && o.Staying() && o.Record.Joined && zoneOf(o) == zoneOf(m)
-	})
-	with := func(o *machine.Machine) bool {
-		return o.DownSince().Time().Sub(m.DownSince().Time()).Abs() <= view.CacheLag
+// A blame is whose fault it is that a machine is unhealthy.
+type blame int
+
+const (
+	ofMachine blame = iota
+	ofNetwork
+	unknown
+)
+
+// silence blames the network if no Node of the zone answers, and an old machine went silent too.
+// Where only new ones did, an outage looks the same as an image that kills them at one age.
+func (p *pacer) silence(m *machine.Machine) blame {
+	answers := func(o *machine.Machine) bool {
+		return o.Staying() && o.Record.Joined && zoneOf(o) == zoneOf(m) && !o.Silent() && !o.Object.Meta.CreationTimestamp.After(m.DownSince().Time())
 	}
-	return m.Verdict.Detail.Kind == reason.ZoneLost || (others.Any(with) && !others.Any(func(o *machine.Machine) bool {
-		return !o.Silent() && !o.Object.Meta.CreationTimestamp.After(m.DownSince().Time())
-	}))
+	with := func(o *machine.Machine) bool {
+		return !p.New(o) && o.Record.Joined && o.Silent() && o.DownSince().Time().Sub(m.DownSince().Time()).Abs() <= view.CacheLag
+	}
+	switch {
+	case !m.Silent() || p.fleet.Any(answers):
+		return ofMachine
+	case p.fleet.Any(with):
+		return ofNetwork
+	}
+	return unknown
 }
 
 // watchDeaths halts the rollout for a machine that falls unhealthy in its soak, or for two that
@@ -68,7 +82,7 @@ func (p *pacer) watchDeaths() {
 		r.Excused = slices.Clone(r.Dead)
 	}
 	soaks := r.Step >= 0 && r.Step < len(p.Spec.Rollout.Steps) && p.Spec.Rollout.Steps[r.Step].Soak > 0 && r.Gate == ""
-	var ailing machine.Fleet
+	var ailing, silent machine.Fleet
 	fatal, pending, worked := false, false, slices.Clone(r.Dead)
 	for _, m := range p.fleet.Where(func(m *machine.Machine) bool { return p.New(m) && m.Record.Joined }) {
 		worked.Add(m.Seq)
@@ -83,12 +97,15 @@ func (p *pacer) watchDeaths() {
 		dead := m.Overdue() || !m.Staying() || m.Verdict.Reboot.Open || (!m.Sick() && p.log.Passed(since.Plus(unrepaired)))
 		// Stale view: its Node may show only now that it failed before the soak was over.
 		switch inSoak := soaks || since <= r.Soaked; {
+		case !inSoak && since.Time().After(m.Object.Meta.CreationTimestamp.Add(infancy)):
+		case p.silence(m) == unknown && m.Staying() && (!dead || m.Verdict.Suspect || m.Verdict.Reboot.Open):
+			// If repair gives it up, it counts. If it comes back, it soaks again.
+			silent = append(silent, m)
 		case inSoak && (dead || !m.Silent() || p.log.Passed(since.Plus(together))):
 			r.Dead.Add(m.Seq)
 			fatal = true
 		case inSoak:
 			ailing, pending = append(ailing, m), true
-		case since.Time().After(m.Object.Meta.CreationTimestamp.Add(infancy)):
 		case dead:
 			r.Dead.Add(m.Seq)
 		case !r.Dead.Has(m.Seq):
@@ -102,12 +119,14 @@ func (p *pacer) watchDeaths() {
 		p.halt()
 	case pending || tooMany(len(r.Dead)+len(ailing)):
 		p.Ailing = ailing.Names()
+	case len(silent) > 0 && (soaks || tooMany(len(r.Dead)+len(ailing)+len(silent))):
+		p.Silent = silent.Names()
 	}
 }
 
 func (p *pacer) halt() {
 	r := p.Memory
-	r.Halt = &stored.Halt{Gate: r.Token(p.ID, r.Dead, "halt"), Canaries: p.fleet.Count(p.canary)}
+	r.Halt = &stored.Halt{Gate: r.Token(p.ID, r.Dead, "halt"), Next: p.fleet[len(p.fleet)-1].Seq + 1}
 	if r.Halt.Gate == p.Spec.Rollout.Approved {
 		// The same machine has recovered from an approved halt, and failed again.
 		r.Halt.Gate = strings.Replace(r.Halt.Gate, "halt", "again", 1)
@@ -141,10 +160,10 @@ func (p *pacer) markHalt() {
 	}
 }
 
-func (p *pacer) markedHalt(r *stored.Rollout) *stored.Halt {
+func (p *pacer) markedHalt() *stored.Halt {
 	for _, m := range p.fleet {
 		if gate, ok := stored.MarkedHalt(p.View, m.Offer.Class, m.Record.Halt); ok && gate != "" {
-			return &stored.Halt{Gate: gate, Canaries: p.fleet.Count(func(m *machine.Machine) bool { return m.Staying() && m.Seq >= r.From })}
+			return &stored.Halt{Gate: gate, Next: p.fleet[len(p.fleet)-1].Seq + 1}
 		}
 	}
 	return nil

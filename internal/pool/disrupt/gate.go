@@ -3,12 +3,14 @@ package disrupt
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 	_ "time/tzdata" // The image has no zone files.
 
 	"github.com/robfig/cron/v3"
 
+	"github.com/function-machines/function-machines/internal/placement"
 	"github.com/function-machines/function-machines/internal/pool/reason"
 	"github.com/function-machines/function-machines/internal/pool/view"
 )
@@ -29,6 +31,9 @@ func (g Gate) Open() bool { return g.Refusal == reason.Granted }
 func checkGate(v *view.View, log *reason.Log) Gate {
 	if refusal := v.Spec.Rollout.Refusal; refusal != "" {
 		return Gate{Refusal: reason.InvalidRollout, Err: errors.New(refusal)}
+	}
+	if by, sold := v.Spec.Rollout.By, v.Catalog.Candidates; by != "" && len(sold) > 0 && !slices.ContainsFunc(sold, func(o *placement.Offer) bool { return o.Domain(by) != "" }) {
+		return Gate{Refusal: reason.InvalidRollout, Err: fmt.Errorf("disruption.rollout.by: no offering has the label %s", by)}
 	}
 	open := len(v.Spec.Windows) == 0
 	var next time.Time

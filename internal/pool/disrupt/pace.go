@@ -42,7 +42,7 @@ func (p *pacer) narrow() {
 			due = append(due, m)
 		}
 	}
-	keep = min(keep, p.fleet.Count(p.canary)+len(due)-len(replaced))
+	keep = min(keep, p.Allowed, p.fleet.Count(p.canary)+len(due)-len(replaced))
 	for _, m := range due[max(len(due)-keep, 0):] {
 		// Were it not Due, another would pass for spare.
 		m.Verdict.Due, m.Verdict.Reserve = true, true

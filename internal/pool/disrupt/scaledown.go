@@ -90,7 +90,7 @@ func pausedAt(v *view.View, recalled placement.Resources, fleet machine.Fleet, w
 	if !v.Spec.Paused || !fleet.Any(func(m *machine.Machine) bool { return keptOutdated(m) && m.Serves() }) {
 		return nil
 	}
-	held := want.Sum(fleet, (*machine.Machine).Serves)
+	held := want.Sum(fleet, func(m *machine.Machine) bool { return m.Serves() || m.Verdict.Reserve })
 	if recalled == nil {
 		return held
 	}

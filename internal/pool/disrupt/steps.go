@@ -25,6 +25,8 @@ type Pace struct {
 	Until time.Time
 	// Ailing are new machines that will halt the rollout unless they recover. It waits for them.
 	Ailing []string
+	// Silent are new machines of which it cannot be told whether they or their zone have failed. It waits for those too.
+	Silent []string
 	// Domain is the value of by that has its turn.
 	Domain string
 	// Blind is set while a class that cannot be seen may have outdated machines.
@@ -104,28 +106,46 @@ func (p *pacer) recall(memory *stored.Recalled) *stored.Rollout {
 	}
 	// With no gate to guard, there is nothing to hold still for.
 	p.Blind = p.Blind && (p.Spec.Rollout.Paced() || r.Halt != nil || memory.Rollout == nil)
-	if revised := p.revise(r); revised || memory.Rollout == nil {
-		// New machines that are still up to date go on counting, or an edit would buy more.
-		from := max(r.From, 0)
-		if len(old) > 0 {
-			from = max(from, old[len(old)-1]+1)
+	switch revised := p.revise(r); {
+	case memory.Rollout == nil && memory.State == stored.Sound:
+		// What was up to date before it began has tried nothing new.
+		r = p.start(r, max(old[len(old)-1]+1, memory.Next), 0)
+	case memory.Rollout == nil:
+		r = p.start(r, old[len(old)-1]+1, 0)
+	case revised:
+		// New machines that are up to date again count again, or each edit would buy more.
+		r = p.start(r, r.From, r.Round+1)
+	}
+	if i := slices.IndexFunc(p.fleet, func(m *machine.Machine) bool { return m.Seq >= r.From && p.tries(m) }); i >= 0 && !r.Tried {
+		if r.Step > 0 || r.Soaking != 0 {
+			// Those that have soaked so far are of other classes, and say nothing of this revision.
+			r = p.start(r, p.fleet[i].Seq, r.Round+1)
 		}
-		if memory.Rollout == nil && memory.State == stored.Sound {
-			// What was up to date before it began has tried nothing new.
-			from = max(from, memory.Next)
-		}
-		r = &stored.Rollout{Template: r.Template, Revisions: r.Revisions, Old: r.Old, From: from, Size: p.fleet.Count((*machine.Machine).Staying)}
-		if p.budget.size.Counts() {
-			r.Size = int(p.budget.size.Replicas)
-		}
+		r.Tried = true
 	}
 	if !p.fleet.Any(func(m *machine.Machine) bool { return m.Staying() && r.Old.Has(m.Seq) }) {
 		r.Old = old
 	}
 	if memory.Rollout == nil && memory.State != stored.Sound {
-		r.Halt = p.markedHalt(r)
+		r.Halt = p.markedHalt()
 	}
 	return r
+}
+
+// start returns the rollout at its first step.
+func (p *pacer) start(r *stored.Rollout, from, round int) *stored.Rollout {
+	size := p.fleet.Count((*machine.Machine).Staying)
+	if p.budget.size.Counts() {
+		size = int(p.budget.size.Replicas)
+	}
+	return &stored.Rollout{Template: r.Template, Revisions: r.Revisions, Round: round, Old: r.Old, From: from, Size: size}
+}
+
+// tries reports whether the machine runs the revision for which others of its class are outdated.
+func (p *pacer) tries(m *machine.Machine) bool {
+	return m.Staying() && !outdated(m) && p.fleet.Any(func(o *machine.Machine) bool {
+		return o.Offer.Class == m.Offer.Class && o.Drift.Detail.Kind == reason.ClassRevised
+	})
 }
 
 // revise notes what the rollout is to, and reports whether that has changed.
@@ -168,7 +188,7 @@ func (p *pacer) machinesOf(steps int) (n int) {
 // climb passes the steps that are done, and says what the first of the others waits for.
 func (p *pacer) climb() {
 	r, steps, canaries := p.Memory, p.Spec.Rollout.Steps, p.fleet.Count(p.canary)
-	stopped := r.Halt != nil || len(p.Ailing) > 0 || p.Blind || p.Spec.Rollout.Refusal != ""
+	stopped := r.Halt != nil || len(p.Ailing)+len(p.Silent) > 0 || p.Blind || p.Spec.Rollout.Refusal != ""
 	for r.Step = max(r.Step, 0); !stopped && r.Step < len(steps) && p.passes(steps[r.Step]); r.Step++ {
 		r.Soaking, r.Gate = 0, ""
 	}
@@ -176,14 +196,21 @@ func (p *pacer) climb() {
 		p.Gated, p.Step, p.Allowed = true, r.Step+1, p.machinesOf(r.Step+1)
 		if steps[r.Step].Soak > 0 && r.Gate == "" {
 			p.reserve = max(p.Allowed-p.machinesOf(r.Step), 1)
+		} else if steps[r.Step].Approval && p.allReplaced() {
+			// With no outdated machine left, there would be nothing to approve.
+			p.reserve = 1
 		}
 	}
 	if stopped {
 		p.Gated, p.Allowed, p.reserve = true, canaries, canaries
 		if r.Halt != nil {
-			p.Allowed = min(canaries, r.Halt.Canaries)
+			p.Allowed = p.fleet.Count(func(m *machine.Machine) bool { return p.canary(m) && m.Seq < r.Halt.Next })
 		}
 	}
+}
+
+func (p *pacer) allReplaced() bool {
+	return p.budget.size.Met(p.fleet, func(m *machine.Machine) bool { return m.Staying() && !outdated(m) })
 }
 
 // passes reports whether the step's machines have been ready for its soak, and are approved.
@@ -191,7 +218,7 @@ func (p *pacer) passes(step view.Step) bool {
 	r, n := p.Memory, p.machinesOf(p.Memory.Step+1)
 	if r.Gate == "" {
 		ready := p.fleet.Where(func(m *machine.Machine) bool { return p.canary(m) && m.Ready && !m.Sick() })
-		if p.budget.size.Met(p.fleet, func(m *machine.Machine) bool { return m.Staying() && !outdated(m) }) {
+		if p.allReplaced() {
 			// The step asks for more than there were to replace.
 			n = min(n, max(p.fleet.Count(p.canary), 1))
 		}

@@ -73,7 +73,7 @@ func TestPace(t *testing.T) {
 			"Two halt it, with no steps.", poolOf(4, left, old, old, old, all(young, broken(11*time.Minute)), all(young, broken(11*time.Minute))).with(underWay(nil)),
 			standing{Allowed: 2, Gate: true, Halted: true, Due: 1, Reserve: 1},
 		},
-		"TwoLateDeaths": {"After their first hour they say nothing.", poolOf(4, left, old, old, old, broken(11*time.Minute), broken(11*time.Minute)).with(underWay(nil)), standing{Due: 3}},
+		"TwoLateDeaths": {"After their first hour they say nothing.", poolOf(4, left, old, old, old, all(broken(11*time.Minute), readyFor(11*time.Minute)), all(broken(11*time.Minute), readyFor(11*time.Minute))).with(underWay(nil)), standing{Due: 3}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, g, fleet := pass{pool: tc.pool}.run(t)

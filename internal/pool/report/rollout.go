@@ -41,6 +41,8 @@ func (r reader) machinesUpToDate() Condition {
 	case r.Repairs.Gate.Refusal == reason.InvalidRollout && !due:
 		why, message := shut(r.Repairs.Gate)
 		return no(why, sentences(message, summary))
+	case len(pace.Silent) > 0:
+		return no(ReasonRollingOut, sentences("it holds still until these new machines answer again, and halts if they are given up: "+list(pace.Silent), summary))
 	case pace.Gate() != "":
 		return no(ReasonAwaitingApproval, sentences(words(reason.Detail{Kind: reason.AtGate, Subject: strconv.Itoa(pace.Step), Value: pace.Gate()}), summary))
 	case !pace.Until.IsZero():

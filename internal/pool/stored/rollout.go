@@ -3,7 +3,6 @@ package stored
 import (
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/function-machines/function-machines/internal/pool/view"
@@ -15,6 +14,9 @@ type Rollout struct {
 	// class that takes part. When one changes, the steps start again.
 	Template  string            `json:"template"`
 	Revisions map[string]string `json:"revisions,omitempty"`
+	// Round counts those starts. Tried is set once a new machine is of a class whose revision has changed.
+	Round int  `json:"round,omitempty"`
+	Tried bool `json:"tried,omitempty"`
 	// Old are the machines that were outdated before any such change. From is the first new
 	// one, and Size the pool's number of machines at the start.
 	Old  SeqSet `json:"old,omitempty"`
@@ -35,8 +37,8 @@ type Rollout struct {
 // A Halt stops a rollout until its token is approved.
 type Halt struct {
 	Gate string `json:"gate"`
-	// Canaries is how many new machines there were.
-	Canaries int `json:"canaries"`
+	// Next is the first machine that was launched after it.
+	Next int `json:"next"`
 }
 
 // Clone returns a rollout that can be changed.
@@ -65,10 +67,9 @@ func RevisionOf(v *view.View, class string) string {
 	}
 }
 
-// Token names a gate of the rollout by the machines that it is about. No machine is in two
-// rollouts to one revision, so no two share a token.
+// Token names a gate of the rollout by its round and the machines that it is about.
 func (r *Rollout) Token(pool string, machines SeqSet, gate string) string {
-	return digest(6, pool, r.Template, marshal(r.Revisions), marshal(machines), strconv.Itoa(len(r.Excused))) + "-" + gate
+	return digest(6, pool, r.Template, marshal(r.Revisions), marshal(machines), marshal([]int{r.Round, len(r.Excused)})) + "-" + gate
 }
 
 // HaltMark is what an old machine's record holds of a halt, should memory be lost.

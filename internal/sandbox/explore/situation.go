@@ -14,7 +14,7 @@ type situation func(*generator) list
 
 // One that is listed twice is drawn twice as often.
 var situations = []situation{
-	soldOut, soldOut, soldOut, soldOut, badImage, noRoomToRoll, noRoomToRoll, dearSpot, preferredClass, spotReturns, spotReturns, shortLivedSpot,
+	soldOut, soldOut, soldOut, soldOut, soldOut, soldOut, badImage, noRoomToRoll, noRoomToRoll, dearSpot, preferredClass, spotReturns, spotReturns, shortLivedSpot,
 	training, training, fewTypes, canaries, canaries, canaries, canaries, dyingImage, dyingImage,
 	blockedDrains, blockedOperation, blip, blip, cordons, relapses, oddHost, oddHost, silence, silence,
 }

@@ -62,7 +62,7 @@ func (c *Checker) noteDeaths(v *view, t Truth, said v1beta1.RolloutStatus) {
 	}
 	_, gated := r.allowed(v)
 	switch due := fatal || (len(r.dead) >= 2 && 5*len(r.dead) > len(r.launched)); {
-	case halts || v.pass.Err != nil || v.badWindow || v.badSteps() || v.recent(c.upsets.edited) || v.blind() || !slices.ContainsFunc(v.all, func(m *machine) bool { return r.original[m.UID] && m.Staying() && v.outdated(m) }):
+	case halts || v.pass.Err != nil || v.badWindow || v.badSteps() || v.badOrder() || v.recent(c.upsets.edited) || v.blind() || !slices.ContainsFunc(v.all, func(m *machine) bool { return r.original[m.UID] && m.Staying() && v.outdated(m) }):
 		r.owed = time.Time{}
 	case r.owed.IsZero() && (due || (r.halt != "" && gated != "")):
 		r.owed = v.now

@@ -222,9 +222,9 @@ func (o *oracle) surplus(supply []*machine, others []want) []want {
 	if surge, _ := o.maxSurge(); w.waiver == "" && surge > 0 && o.blind() && o.disruption.Rollout != nil {
 		w.waiver = o.pacing()
 	} else if w.waiver == "" && surge > 0 && slices.ContainsFunc(spare, o.outdated) {
-		if w.waiver = o.pacing(); w.waiver == waiveApproval {
+		if w.waiver = o.pacing(); w.waiver == waiveApproval && !o.covers(slices.DeleteFunc(slices.Clone(supply), o.outdated), nil) {
 			w.waiver = ""
-		} else if w.waiver == "" && slices.ContainsFunc(o.steps(), func(s v1beta1.RolloutStep) bool { return s.Soak != "" }) {
+		} else if w.waiver == "" && slices.ContainsFunc(o.steps(), func(s v1beta1.RolloutStep) bool { return s.Soak != "" || s.Approval }) {
 			w.waiver = o.rolling(spare[slices.IndexFunc(spare, o.outdated)])
 		}
 	}

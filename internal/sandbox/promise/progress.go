@@ -145,7 +145,7 @@ func (o *oracle) contradicts(reason string) bool {
 	case "InvalidWindow":
 		return !o.badWindow
 	case "InvalidRollout":
-		return !o.badSteps()
+		return !o.badSteps() && !o.badOrder()
 	case "Soaking":
 		return !slices.ContainsFunc(o.steps(), func(s v1beta1.RolloutStep) bool { return s.Soak != "" })
 	case "AwaitingApproval":

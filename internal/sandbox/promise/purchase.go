@@ -277,7 +277,7 @@ func (o *oracle) gate(m *machine) Waiver {
 	switch {
 	case or(o.disruption.Paused, false):
 		return waivePaused
-	case !o.open(o.now) || !o.open(o.history.clock.last.Add(-batchWait-2*crossplane.MaxLag)):
+	case !o.open(o.now) || (o.badOrder() && len(o.market()) > 0) || !o.open(o.history.clock.last.Add(-batchWait-2*crossplane.MaxLag)):
 		// A window that has only just opened has given the pool no chance yet.
 		return waiveWindow
 	case m != nil && m.protected():

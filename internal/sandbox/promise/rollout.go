@@ -61,6 +61,7 @@ func (r *request) badSteps() bool {
 			return true
 		}
 		highest[percent] = n
+		highest[false] = max(highest[false], 1)
 	}
 	return false
 }
@@ -89,7 +90,7 @@ func (v *view) old(m *machine) bool {
 
 // isNew reports whether the pool must count the machine as one of the rollout's.
 func (r *rollout) isNew(v *view, m *machine) bool {
-	return m.Number > r.newest && !v.outdated(m) && !m.CreationTimestamp.Time.Before(r.revised)
+	return !r.original[m.UID] && !v.outdated(m) && !m.CreationTimestamp.Time.Before(r.began) && (m.Number > r.newest || len(v.classes) == 1)
 }
 
 func (c *Checker) noteRollout(v *view, t Truth) {
@@ -238,6 +239,12 @@ func (c *Checker) checkGates(v *view) {
 	if len(launched) > 0 && v.covers(working, nil) && len(working) == len(v.remaining()) && int64(len(canaries)+len(launched)) > allowed {
 		c.failf(NoOvershoot, "early-launch", "%s launched, which makes more than %d new machines, although %s", names(launched), allowed, why)
 	}
+}
+
+// badOrder reports whether by names a key that nothing on sale has.
+func (v *view) badOrder() bool {
+	by := or(v.disruption.Rollout, v1beta1.Rollout{}).By
+	return by != "" && !slices.ContainsFunc(v.candidates(), func(c candidate) bool { return c.domain(by) != "" })
 }
 
 // turnOf is the machine's value of by.
