@@ -17,7 +17,7 @@ import (
 	"github.com/function-machines/function-machines/internal/inspect"
 	"github.com/function-machines/function-machines/internal/kubeapi"
 	"github.com/function-machines/function-machines/internal/pool/report"
-	"github.com/function-machines/function-machines/internal/sandbox/tree"
+	"github.com/function-machines/function-machines/internal/tree"
 )
 
 // A Plan is what a command would do.

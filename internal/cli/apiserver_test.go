@@ -16,7 +16,7 @@ import (
 
 	"github.com/function-machines/function-machines/internal/kubeapi"
 	"github.com/function-machines/function-machines/internal/manifest"
-	"github.com/function-machines/function-machines/internal/sandbox/tree"
+	"github.com/function-machines/function-machines/internal/tree"
 )
 
 // An apiServer is a stand-in, which lists and patches objects and runs no controller.

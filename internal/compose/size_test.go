@@ -20,9 +20,9 @@ import (
 	"github.com/function-machines/function-machines/internal/compose"
 	"github.com/function-machines/function-machines/internal/fixture"
 	"github.com/function-machines/function-machines/internal/sandbox/crossplane"
-	"github.com/function-machines/function-machines/internal/sandbox/tree"
 	"github.com/function-machines/function-machines/internal/server"
 	"github.com/function-machines/function-machines/internal/server/servertest"
+	"github.com/function-machines/function-machines/internal/tree"
 	"github.com/function-machines/function-machines/internal/unbounded"
 )
 

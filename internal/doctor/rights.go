@@ -16,7 +16,7 @@ import (
 	"github.com/function-machines/function-machines/internal/pool/view"
 	"github.com/function-machines/function-machines/internal/preview"
 	"github.com/function-machines/function-machines/internal/request"
-	"github.com/function-machines/function-machines/internal/sandbox/tree"
+	"github.com/function-machines/function-machines/internal/tree"
 )
 
 var (

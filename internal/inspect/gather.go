@@ -14,8 +14,8 @@ import (
 	"github.com/function-machines/function-machines/internal/kubeapi"
 	"github.com/function-machines/function-machines/internal/manifest"
 	"github.com/function-machines/function-machines/internal/preview"
-	"github.com/function-machines/function-machines/internal/sandbox/tree"
 	"github.com/function-machines/function-machines/internal/structs"
+	"github.com/function-machines/function-machines/internal/tree"
 	"github.com/function-machines/function-machines/internal/unbounded"
 )
 

@@ -16,7 +16,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/function-machines/function-machines/internal/manifest"
-	"github.com/function-machines/function-machines/internal/sandbox/tree"
+	"github.com/function-machines/function-machines/internal/tree"
 )
 
 // Errors that a Client wraps.

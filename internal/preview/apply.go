@@ -3,7 +3,7 @@ package preview
 import (
 	"google.golang.org/protobuf/types/known/structpb"
 
-	"github.com/function-machines/function-machines/internal/sandbox/tree"
+	"github.com/function-machines/function-machines/internal/tree"
 )
 
 // lastApplied returns the object as kubectl apply last sent it, or nil.

@@ -13,9 +13,9 @@ import (
 	"github.com/function-machines/function-machines/internal/manifest"
 	"github.com/function-machines/function-machines/internal/sandbox/crossplane"
 	"github.com/function-machines/function-machines/internal/sandbox/ideal"
-	"github.com/function-machines/function-machines/internal/sandbox/tree"
 	"github.com/function-machines/function-machines/internal/structs"
 	words "github.com/function-machines/function-machines/internal/text"
+	"github.com/function-machines/function-machines/internal/tree"
 	"github.com/function-machines/function-machines/internal/unbounded"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/function-machines/function-machines/internal/compose"
 	"github.com/function-machines/function-machines/internal/pool/report"
-	"github.com/function-machines/function-machines/internal/sandbox/tree"
+	"github.com/function-machines/function-machines/internal/tree"
 )
 
 // surveyed completes a pool that is only to be looked at. It returns nil for a composite of

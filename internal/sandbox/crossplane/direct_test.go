@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/function-machines/function-machines/input/v1beta1"
-	"github.com/function-machines/function-machines/internal/sandbox/tree"
+	"github.com/function-machines/function-machines/internal/tree"
 )
 
 func TestReconcileNeedsNoPassToBeDue(t *testing.T) {

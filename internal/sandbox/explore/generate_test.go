@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/function-machines/function-machines/internal/sandbox/scenario"
-	"github.com/function-machines/function-machines/internal/sandbox/tree"
+	"github.com/function-machines/function-machines/internal/tree"
 )
 
 // underLag returns the steps from the first lag that lasts until the calm.

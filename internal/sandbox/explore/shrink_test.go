@@ -17,7 +17,7 @@ import (
 	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/sandbox/cloud"
 	"github.com/function-machines/function-machines/internal/sandbox/scenario"
-	"github.com/function-machines/function-machines/internal/sandbox/tree"
+	"github.com/function-machines/function-machines/internal/tree"
 )
 
 func text(t *testing.T, s *scenario.Scenario) string {

@@ -9,7 +9,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/function-machines/function-machines/internal/sandbox/crossplane"
-	"github.com/function-machines/function-machines/internal/sandbox/tree"
+	"github.com/function-machines/function-machines/internal/tree"
 )
 
 func parse(t *testing.T, text string) *structpb.Struct {

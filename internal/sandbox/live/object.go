@@ -10,9 +10,9 @@ import (
 
 	"github.com/function-machines/function-machines/internal/manifest"
 	"github.com/function-machines/function-machines/internal/sandbox/cluster"
-	"github.com/function-machines/function-machines/internal/sandbox/tree"
 	"github.com/function-machines/function-machines/internal/sandbox/world"
 	"github.com/function-machines/function-machines/internal/state"
+	"github.com/function-machines/function-machines/internal/tree"
 )
 
 var errOwned = errors.New("the simulated cluster's objects have no COSI owner; leave it empty")

@@ -11,8 +11,8 @@ import (
 	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/sandbox/crossplane"
 	"github.com/function-machines/function-machines/internal/sandbox/promise"
-	"github.com/function-machines/function-machines/internal/sandbox/tree"
 	"github.com/function-machines/function-machines/internal/sandbox/world"
+	"github.com/function-machines/function-machines/internal/tree"
 )
 
 // TestBuyingChecksCanFail is TestChecksCanFail for the choices of what to buy, and for how long.

@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/function-machines/function-machines/internal/sandbox/crossplane"
-	"github.com/function-machines/function-machines/internal/sandbox/tree"
+	"github.com/function-machines/function-machines/internal/tree"
 )
 
 // A life is what is known of a pool's lifetime. Only the function knows when it first saw

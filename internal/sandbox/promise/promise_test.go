@@ -11,8 +11,8 @@ import (
 	"github.com/function-machines/function-machines/internal/sandbox/fleet"
 	"github.com/function-machines/function-machines/internal/sandbox/promise"
 	"github.com/function-machines/function-machines/internal/sandbox/scenario"
-	"github.com/function-machines/function-machines/internal/sandbox/tree"
 	"github.com/function-machines/function-machines/internal/sandbox/world"
+	"github.com/function-machines/function-machines/internal/tree"
 )
 
 // The pool buys from class one. Zone a is the cheaper.

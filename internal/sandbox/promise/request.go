@@ -17,8 +17,8 @@ import (
 	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/query"
 	"github.com/function-machines/function-machines/internal/sandbox/api"
-	"github.com/function-machines/function-machines/internal/sandbox/tree"
 	"github.com/function-machines/function-machines/internal/structs"
+	"github.com/function-machines/function-machines/internal/tree"
 )
 
 // machines is the resource of which every machine has one.

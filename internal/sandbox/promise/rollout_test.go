@@ -11,8 +11,8 @@ import (
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
 
 	"github.com/function-machines/function-machines/internal/sandbox/crossplane"
-	"github.com/function-machines/function-machines/internal/sandbox/tree"
 	"github.com/function-machines/function-machines/internal/sandbox/world"
+	"github.com/function-machines/function-machines/internal/tree"
 )
 
 // approvesItself writes the token that the pool waits for into the request that it reads.

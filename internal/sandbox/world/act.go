@@ -16,7 +16,7 @@ import (
 	"github.com/function-machines/function-machines/internal/sandbox/fleet"
 	"github.com/function-machines/function-machines/internal/sandbox/infra"
 	"github.com/function-machines/function-machines/internal/sandbox/scenario"
-	"github.com/function-machines/function-machines/internal/sandbox/tree"
+	"github.com/function-machines/function-machines/internal/tree"
 )
 
 // act does what a step says to the pool, the classes or the machines.

@@ -15,7 +15,7 @@ import (
 	"github.com/function-machines/function-machines/internal/sandbox/crossplane"
 	"github.com/function-machines/function-machines/internal/sandbox/fleet"
 	"github.com/function-machines/function-machines/internal/sandbox/scenario"
-	"github.com/function-machines/function-machines/internal/sandbox/tree"
+	"github.com/function-machines/function-machines/internal/tree"
 )
 
 // A verdict collects the ways in which an expectation does not hold.

@@ -27,8 +27,8 @@ import (
 	"github.com/function-machines/function-machines/internal/sandbox/infra"
 	"github.com/function-machines/function-machines/internal/sandbox/promise"
 	"github.com/function-machines/function-machines/internal/sandbox/scenario"
-	"github.com/function-machines/function-machines/internal/sandbox/tree"
 	"github.com/function-machines/function-machines/internal/state"
+	"github.com/function-machines/function-machines/internal/tree"
 )
 
 // Options say how a scenario is played.
