@@ -268,6 +268,52 @@ spec:
                 maxLength: 32
                 pattern: ^(0|([0-9]+(\.[0-9]+)?(ms|s|m|h))+)$
                 type: string
+              limits:
+                description: Limits stop growth, and release nothing. The Input's
+                  apply too.
+                properties:
+                  classes:
+                    description: Classes are selectors, of which a class must match
+                      one to be selected.
+                    items:
+                      description: A ClassSelector selects the MachineClasses that
+                        meet all of its fields.
+                      properties:
+                        matchLabels:
+                          additionalProperties:
+                            type: string
+                          description: MatchLabels are labels that the class must
+                            carry.
+                          maxProperties: 64
+                          type: object
+                        name:
+                          description: Name of one class.
+                          maxLength: 63
+                          minLength: 1
+                          type: string
+                        query:
+                          description: |-
+                            Query is a COSI label query on the class's own labels, such as
+                            "generation >= 5, team in (batch, shared)".
+                          maxLength: 1024
+                          minLength: 1
+                          type: string
+                      type: object
+                      x-kubernetes-validations:
+                      - message: give name, matchLabels or query
+                        rule: has(self.name) || (has(self.matchLabels) && size(self.matchLabels)
+                          > 0) || has(self.query)
+                    maxItems: 64
+                    minItems: 1
+                    type: array
+                  maxReplicas:
+                    description: |-
+                      MaxReplicas is the most machines it may hold, counting surge, leaving
+                      and held ones.
+                    format: int32
+                    minimum: 0
+                    type: integer
+                type: object
               operations:
                 description: |-
                   Operations run once on each machine that exists when the entry first

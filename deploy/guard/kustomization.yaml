@@ -10,5 +10,6 @@ resources:
 - definitions.yaml
 - parents.yaml
 - allocations.yaml
+- teams.yaml
 commonAnnotations:
   argocd.argoproj.io/sync-options: Prune=false,Delete=false

@@ -20,7 +20,13 @@ type xrdSpec struct {
 	Group      string                               `json:"group"`
 	Names      extv1.CustomResourceDefinitionNames  `json:"names"`
 	ClaimNames *extv1.CustomResourceDefinitionNames `json:"claimNames,omitempty"`
-	Versions   []xrdVersion                         `json:"versions"`
+	// Enforced keeps a team from choosing another Composition.
+	Enforced *named       `json:"enforcedCompositionRef,omitempty"`
+	Versions []xrdVersion `json:"versions"`
+}
+
+type named struct {
+	Name string `json:"name"`
 }
 
 type xrdVersion struct {
@@ -28,7 +34,7 @@ type xrdVersion struct {
 	Served        bool                                   `json:"served"`
 	Referenceable bool                                   `json:"referenceable"`
 	Columns       []extv1.CustomResourceColumnDefinition `json:"additionalPrinterColumns"`
-	Subresources  extv1.CustomResourceSubresources       `json:"subresources"`
+	Subresources  extv1.CustomResourceSubresources       `json:"subresources,omitzero"`
 	Schema        *extv1.CustomResourceValidation        `json:"schema"`
 }
 
@@ -46,6 +52,13 @@ func shippedXRD(pool *extv1.CustomResourceDefinition) definition[xrdSpec] {
 		Group: pool.Spec.Group,
 		Names: extv1.CustomResourceDefinitionNames{Kind: pool.Spec.Names.Kind, Plural: pool.Spec.Names.Plural},
 	})
+}
+
+// requestXRD is shippedXRD for the kind that teams write.
+func requestXRD(request *extv1.CustomResourceDefinition) definition[xrdSpec] {
+	d := shippedXRD(request)
+	d.Spec.Enforced = &named{d.Metadata.Name}
+	return d
 }
 
 // claimXRD offers the same pool through a namespaced claim, which only a v1

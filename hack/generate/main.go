@@ -42,15 +42,19 @@ func run(root string) error {
 	if err != nil {
 		return err
 	}
-	input, pool := crds["Input"], crds["MachinePool"]
-	if input == nil || pool == nil {
-		return errors.New("controller-gen did not describe both Input and MachinePool")
+	for _, kind := range []string{"Input", "MachinePool", "MachineTenant", "MachineRequest"} {
+		if crds[kind] == nil {
+			return errors.New("controller-gen did not describe " + kind)
+		}
 	}
+	input, pool, tenant, request := crds["Input"], crds["MachinePool"], crds["MachineTenant"], crds["MachineRequest"]
 
 	for path, object := range map[string]any{
 		"package/input/machines.fn.crossplane.io_inputs.yaml": inputCRD(input),
-		"deploy/xrd.yaml":        shippedXRD(pool),
-		"example/claim/xrd.yaml": claimXRD(pool),
+		"deploy/xrd.yaml":               shippedXRD(pool),
+		"example/claim/xrd.yaml":        claimXRD(pool),
+		"deploy/teams/tenant-xrd.yaml":  shippedXRD(tenant),
+		"deploy/teams/request-xrd.yaml": requestXRD(request),
 	} {
 		text, err := yaml.Marshal(object)
 		if err != nil {
@@ -61,7 +65,7 @@ func run(root string) error {
 		}
 	}
 
-	page, err := reference(schemaOf(pool), schemaOf(input))
+	page, err := reference(schemaOf(pool), schemaOf(input), schemaOf(tenant), schemaOf(request))
 	if err != nil {
 		return err
 	}

@@ -14,7 +14,7 @@ import (
 )
 
 // reference returns docs/api.md.
-func reference(pool, input *extv1.JSONSchemaProps) ([]byte, error) {
+func reference(pool, input, tenant, request *extv1.JSONSchemaProps) ([]byte, error) {
 	p := &page{}
 	p.printf("<!-- %s -->\n\n# API reference\n\nA field marked * is required where its parent is given. `[]` stands for each item of a list.\n", notice)
 
@@ -35,10 +35,33 @@ func reference(pool, input *extv1.JSONSchemaProps) ([]byte, error) {
 	}
 	p.table(fields)
 
+	p.teams(pool, tenant.DeepCopy(), request.DeepCopy())
 	if err := p.names(); err != nil {
 		return nil, err
 	}
 	return p.Bytes(), nil
+}
+
+// teams describes a tenant and a request, without what they share with a pool.
+func (p *page) teams(pool, tenant, request *extv1.JSONSchemaProps) {
+	spec := tenant.Properties["spec"].Properties
+	for _, name := range []string{"defaults", "enforced"} {
+		spec[name] = extv1.JSONSchemaProps{Type: "object", Description: spec[name].Description + " It takes every field of [spec](#spec) but a size."}
+	}
+	spec["classes"].Items.Schema.Properties = nil
+	used := tenant.Properties["status"].Properties["used"]
+	tenant.Properties["status"].Properties["used"] = extv1.JSONSchemaProps{Type: "object", Description: used.Description + " It has the same fields."}
+	delete(request.Properties, "spec")
+	for name := range pool.Properties["status"].Properties {
+		delete(request.Properties["status"].Properties, name)
+	}
+	for i, kind := range []*extv1.JSONSchemaProps{tenant, request} {
+		for _, name := range envelope {
+			delete(kind.Properties, name)
+		}
+		p.printf("\n## %s\n\n%s\n", []string{"MachineTenant", "MachineRequest"}[i], oneLine(kind.Description))
+		p.table(*kind)
+	}
 }
 
 type page struct{ bytes.Buffer }

@@ -77,8 +77,15 @@ const (
 	LabelDeletionPolicy = Group + "/deletion-policy"
 )
 
-// LabelTenant is set by users on a pool. The recording rules add up costs by its value.
+// LabelTenant is set by a tenant on its pools and their Nodes, or by users on a pool. The
+// recording rules add up costs by its value.
 const LabelTenant = Group + "/tenant"
+
+// AnnotationGrant is a tenant's own record on each of its pools.
+const AnnotationGrant = Group + "/grant"
+
+// ConditionGranted is returned on a MachineRequest and on a MachineTenant.
+const ConditionGranted = "Granted"
 
 // Topology keys that every offering has, taken from its class.
 const (

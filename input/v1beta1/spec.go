@@ -80,6 +80,10 @@ type Settings struct {
 	// +optional
 	Lifetime Duration `json:"lifetime,omitempty"`
 
+	// Limits stop growth, and release nothing. The Input's apply too.
+	// +optional
+	Limits *PoolLimits `json:"limits,omitempty"`
+
 	// Disruption limits how and when working machines are taken away.
 	// +optional
 	Disruption *Disruption `json:"disruption,omitempty"`
@@ -100,6 +104,21 @@ type Settings struct {
 	// no drain.
 	// +optional
 	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
+}
+
+// PoolLimits bound one pool.
+type PoolLimits struct {
+	// MaxReplicas is the most machines it may hold, counting surge, leaving
+	// and held ones.
+	// +kubebuilder:validation:Minimum=0
+	// +optional
+	MaxReplicas *int32 `json:"maxReplicas,omitempty"`
+
+	// Classes are selectors, of which a class must match one to be selected.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=64
+	// +optional
+	Classes []ClassSelector `json:"classes,omitempty"`
 }
 
 // A DeletionPolicy says what deleting a pool that holds machines does.

@@ -22,6 +22,9 @@ func Run(req *fnv1.RunFunctionRequest, now time.Time) *fnv1.RunFunctionResponse 
 	if isOperation(req) {
 		return sweep(req)
 	}
+	if decide := teamKind(req); decide != nil {
+		return runTeam(req, now, decide)
+	}
 	r, errs := read(req, now)
 	if len(errs) > 0 {
 		return refuse(req, errs)
@@ -40,7 +43,7 @@ func Run(req *fnv1.RunFunctionRequest, now time.Time) *fnv1.RunFunctionResponse 
 // Check returns the reasons for which Run would refuse the request. Paths start
 // at the composite's root, at "input" or at "context".
 func Check(req *fnv1.RunFunctionRequest) field.ErrorList {
-	if isOperation(req) {
+	if isOperation(req) || teamKind(req) != nil {
 		return nil
 	}
 	_, errs := read(req, time.Time{})

@@ -42,15 +42,23 @@ func (n needs) byName(k kind, name string) string {
 	return key
 }
 
-func (n needs) byLabels(k kind, match map[string]string) {
+func (n needs) byLabels(k kind, match map[string]string) { n.within("", k, match) }
+
+// within is byLabels for one namespace, or with "" for all.
+func (n needs) within(namespace string, k kind, match map[string]string) string {
 	key := "every " + k.name
-	if len(match) > 0 {
-		key += " with " + labels.Set(match).String()
-	}
-	n[key] = &fnv1.ResourceSelector{
+	selector := &fnv1.ResourceSelector{
 		ApiVersion: k.apiVersion, Kind: k.name,
 		Match: &fnv1.ResourceSelector_MatchLabels{MatchLabels: &fnv1.MatchLabels{Labels: match}},
 	}
+	if len(match) > 0 {
+		key += " with " + labels.Set(match).String()
+	}
+	if namespace != "" {
+		key, selector.Namespace = key+" in "+namespace, &namespace
+	}
+	n[key] = selector
+	return key
 }
 
 // requirements asks in one form only. Asking Crossplane 2.4 in the old one

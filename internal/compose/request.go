@@ -81,6 +81,7 @@ func read(req *fnv1.RunFunctionRequest, now time.Time) (*reading, field.ErrorLis
 		shipped := r.composite.group() == v1beta1.Group
 		r.spec, specErrs = in.ReadSpec(lookup(xr, in.SpecPath), field.NewPath(in.SpecPath[0], in.SpecPath[1:]...), shipped)
 	}
+	r.underTenant()
 	return r, append(errs, specErrs...)
 }
 

@@ -80,27 +80,26 @@ func respond(req *fnv1.RunFunctionRequest, statusPath []string, plan pool.Result
 		resources[stored.NodeResourceName(plan.Nodes[i].Meta.Name)] = composed(kindNode, &plan.Nodes[i])
 	}
 
-	earlier := req.GetDesired().GetComposite()
-	xr := &fnv1.Resource{
-		Resource:          graft(earlier.GetResource(), statusPath, structs.Encode(&plan.Status)),
-		ConnectionDetails: earlier.GetConnectionDetails(),
-		Ready:             earlier.GetReady(),
-	}
+	tell(rsp, statusPath, structs.Encode(&plan.Status), plan.Ready, plan.Conditions, plan.Events)
+	return rsp
+}
+
+// tell adds what is said of the composite to what earlier steps have said.
+func tell(rsp *fnv1.RunFunctionResponse, statusPath []string, status *structpb.Struct, ready bool, cs []report.Condition, events []report.Event) {
+	earlier := rsp.GetDesired().GetComposite()
+	xr := &fnv1.Resource{Resource: graft(earlier.GetResource(), statusPath, status), ConnectionDetails: earlier.GetConnectionDetails(), Ready: earlier.GetReady()}
 	// Never the reverse: other steps' resources count too.
-	if !plan.Ready {
+	if !ready {
 		xr.Ready = fnv1.Ready_READY_FALSE
 	}
-	rsp.Desired.Composite = xr
-
-	rsp.Conditions = conditions(plan.Conditions)
-	for _, e := range plan.Events {
+	rsp.Desired.Composite, rsp.Conditions = xr, conditions(cs)
+	for _, e := range events {
 		severity := fnv1.Severity_SEVERITY_NORMAL
 		if e.Warning {
 			severity = fnv1.Severity_SEVERITY_WARNING
 		}
 		rsp.Results = append(rsp.Results, result(severity, e.Reason, e.Message))
 	}
-	return rsp
 }
 
 // composed marks the object ready. For each that is not, Crossplane would send an event

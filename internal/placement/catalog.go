@@ -124,13 +124,13 @@ func Survey(p *Policy, classes []*unbounded.Class, credentials []*unbounded.Cred
 func (c *Catalog) Lookup(k Key) *Offer { return c.offers[k] }
 
 func (c *Catalog) selectClasses(classes []*unbounded.Class) {
-	matched := make([]bool, len(c.policy.Classes))
+	matched, barred := make([]bool, len(c.policy.Classes)), make([]bool, len(c.policy.Classes))
 	for _, candidate := range classes {
-		preference := -1
+		preference, allowed := -1, c.policy.AllowsClass(candidate)
 		for i, s := range c.policy.Classes {
 			if (preference < 0 || !matched[i]) && s.Matches(candidate) {
-				matched[i] = true
-				if preference < 0 {
+				matched[i], barred[i] = matched[i] || allowed, barred[i] || !allowed
+				if preference < 0 && allowed {
 					preference = i
 				}
 			}
@@ -147,7 +147,9 @@ func (c *Catalog) selectClasses(classes []*unbounded.Class) {
 	c.classes = slices.CompactFunc(c.classes, func(a, b *class) bool { return a.Meta.Name == b.Meta.Name })
 
 	for i, s := range c.policy.Classes {
-		if !matched[i] {
+		if barred[i] && !matched[i] {
+			c.Missing = append(c.Missing, s.String()+" within limits.classes")
+		} else if !matched[i] {
 			c.Missing = append(c.Missing, s.String())
 		}
 	}

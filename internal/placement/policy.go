@@ -20,6 +20,8 @@ import (
 type Policy struct {
 	// Classes are in order of preference.
 	Classes []Selector
+	// Allowed, if set, leaves out the classes that match none of it.
+	Allowed []Selector `json:",omitempty"`
 	// Resources is what each machine must have after overhead.
 	Resources    Resources
 	Requirements []unbounded.Requirement
@@ -82,6 +84,11 @@ func (s Selector) Matches(c *unbounded.Class) bool {
 		}
 	}
 	return s.Query.Matches(c.Meta.Labels)
+}
+
+// AllowsClass reports whether the pool's limits let it select the class.
+func (p *Policy) AllowsClass(c *unbounded.Class) bool {
+	return p.Allowed == nil || slices.ContainsFunc(p.Allowed, func(s Selector) bool { return s.Matches(c) })
 }
 
 // String describes what the selector looks for.

@@ -95,10 +95,7 @@ func ReadInput(s *structpb.Struct) (*Input, field.ErrorList) {
 	in.drainJob = c.drainJob(inputPath.Child("drainJob"), valueOf(raw.DrainJob))
 
 	if raw.Defaults != nil {
-		d := &checker{}
-		d.settings(defaultsPath, raw.Defaults, &view.Spec{})
-		// The request may yet give what the defaults leave out.
-		c.faults = append(c.faults, slices.DeleteFunc(d.faults, func(e *field.Error) bool { return e.Type == field.ErrorTypeRequired })...)
+		c.partial(defaultsPath, raw.Defaults)
 	}
 	errs := c.all()
 	in.defaultFaults = make(map[[2]string]bool, len(errs))
@@ -106,6 +103,14 @@ func ReadInput(s *structpb.Struct) (*Input, field.ErrorList) {
 		in.defaultFaults[[2]string{e.Field, e.ErrorBody()}] = true
 	}
 	return in, errs
+}
+
+// partial checks settings to which a request may yet add what they leave out.
+func (c *checker) partial(path *field.Path, settings *v1beta1.Settings) *view.Spec {
+	d, spec := &checker{}, &view.Spec{}
+	d.settings(path, settings, spec)
+	c.faults = append(c.faults, slices.DeleteFunc(d.faults, func(e *field.Error) bool { return e.Type == field.ErrorTypeRequired })...)
+	return spec
 }
 
 func (c *checker) prices(path *field.Path, entries []v1beta1.Price) (prices []placement.Price) {

@@ -30,6 +30,13 @@ var (
 	}
 )
 
+// Own returns a copy of a composite's spec without Crossplane's fields.
+func Own(spec *structpb.Struct) *structpb.Struct {
+	own := &structpb.Struct{Fields: maps.Clone(spec.GetFields())}
+	maps.DeleteFunc(own.GetFields(), func(name string, _ *structpb.Value) bool { return slices.Contains(crossplaneFields, name) })
+	return own
+}
+
 // ReadSpec reads the request that lies at path, over the Input's defaults.
 //
 // An object that is not exclusively the pool's may hold other fields beside the
@@ -39,10 +46,10 @@ func (in *Input) ReadSpec(v *structpb.Value, path *field.Path, exclusive bool) (
 	if written == nil {
 		return nil, field.ErrorList{field.Required(path, "an object with classes, and with replicas or capacity")}
 	}
-	own := &structpb.Struct{Fields: maps.Clone(written.GetFields())}
+	own := Own(written)
 	maps.DeleteFunc(own.GetFields(), func(name string, _ *structpb.Value) bool {
 		_, known := specFields[name]
-		return !known && (!exclusive || slices.Contains(crossplaneFields, name))
+		return !known && !exclusive
 	})
 	defaults := &structpb.Struct{Fields: maps.Clone(in.defaults.GetFields())}
 	// A size is refused there, and must not stand in for a missing one here.
@@ -50,7 +57,7 @@ func (in *Input) ReadSpec(v *structpb.Value, path *field.Path, exclusive bool) (
 	delete(defaults.GetFields(), "capacity")
 
 	var raw v1beta1.MachinePoolSpec
-	c := &checker{unreadable: structs.DecodeStrict(overlay(defaults, own), &raw, path)}
+	c := &checker{unreadable: structs.DecodeStrict(Overlay(defaults, own), &raw, path)}
 	spec := &view.Spec{MaxReplicas: in.maxReplicas, DrainJob: in.drainJob}
 	spec.Target = c.target(path, &raw, written)
 	if len(raw.Classes) == 0 {
@@ -66,9 +73,9 @@ func (in *Input) ReadSpec(v *structpb.Value, path *field.Path, exclusive bool) (
 	return spec, slices.DeleteFunc(c.all(), inherited)
 }
 
-// overlay merges objects key by key. Anything else, a list included, replaces
+// Overlay merges objects key by key. Anything else, a list included, replaces
 // its default whole.
-func overlay(defaults, written *structpb.Struct) *structpb.Struct {
+func Overlay(defaults, written *structpb.Struct) *structpb.Struct {
 	if len(defaults.GetFields()) == 0 {
 		return written
 	}
@@ -77,7 +84,7 @@ func overlay(defaults, written *structpb.Struct) *structpb.Struct {
 		switch v.GetKind().(type) {
 		case nil, *structpb.Value_NullValue:
 		case *structpb.Value_StructValue:
-			merged.Fields[name] = structpb.NewStructValue(overlay(merged.Fields[name].GetStructValue(), v.GetStructValue()))
+			merged.Fields[name] = structpb.NewStructValue(Overlay(merged.Fields[name].GetStructValue(), v.GetStructValue()))
 		default:
 			merged.Fields[name] = v
 		}
@@ -116,9 +123,8 @@ func (c *checker) target(path *field.Path, raw *v1beta1.MachinePoolSpec, written
 
 // settings fills in all of the spec but its size and the platform's part.
 func (c *checker) settings(path *field.Path, raw *v1beta1.Settings, spec *view.Spec) {
-	for i, s := range bounded(c, path.Child("classes"), raw.Classes, maxItems) {
-		spec.Policy.Classes = append(spec.Policy.Classes, c.selector(path.Child("classes").Index(i), s))
-	}
+	spec.Policy.Classes = c.selectors(path.Child("classes"), raw.Classes)
+	c.limits(path.Child("limits"), valueOf(raw.Limits), spec)
 	c.template(path.Child("template"), valueOf(raw.Template), spec)
 	c.placement(path.Child("placement"), valueOf(raw.Placement), spec)
 	spec.Lifetime = c.duration(path.Child("lifetime"), raw.Lifetime, time.Minute, 0)
@@ -129,6 +135,25 @@ func (c *checker) settings(path *field.Path, raw *v1beta1.Settings, spec *view.S
 	c.repair(path.Child("repair"), valueOf(raw.Repair), spec)
 	spec.Operations = c.operations(path.Child("operations"), bounded(c, path.Child("operations"), raw.Operations, maxOperations))
 	spec.DeletionPolicy = oneOf(c, path.Child("deletionPolicy"), raw.DeletionPolicy, v1beta1.DeletionProtect, v1beta1.DeletionReleaseWithoutDrain)
+}
+
+// limits keeps the platform's maxReplicas where that is the tighter.
+func (c *checker) limits(path *field.Path, l v1beta1.PoolLimits, spec *view.Spec) {
+	if l.MaxReplicas != nil {
+		most := c.atLeast(path.Child("maxReplicas"), l.MaxReplicas, 0, 0)
+		spec.MaxReplicas = new(min(most, valueOr(spec.MaxReplicas, most)))
+	}
+	if l.Classes != nil && len(l.Classes) == 0 {
+		c.add(field.Required(path.Child("classes"), "at least one entry; leave the field out to allow every class"))
+	}
+	spec.Policy.Allowed = c.selectors(path.Child("classes"), l.Classes)
+}
+
+func (c *checker) selectors(path *field.Path, written []v1beta1.ClassSelector) (all []placement.Selector) {
+	for i, s := range bounded(c, path, written, maxItems) {
+		all = append(all, c.selector(path.Index(i), s))
+	}
+	return all
 }
 
 func (c *checker) selector(path *field.Path, s v1beta1.ClassSelector) placement.Selector {

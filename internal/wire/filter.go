@@ -23,6 +23,17 @@ var kinds = map[typeMeta]reflect.Type{
 	{unbounded.APIVersion, unbounded.KindOperation}:  reflect.TypeFor[unbounded.Operation](),
 	{kube.NodeAPIVersion, kube.KindNode}:             reflect.TypeFor[kube.Node](),
 	{kube.JobAPIVersion, kube.KindJob}:               reflect.TypeFor[kube.Job](),
+
+	{"apiextensions.k8s.io/v1", "CustomResourceDefinition"}:           reflect.TypeFor[definition](),
+	{"apiextensions.crossplane.io/v1", "CompositeResourceDefinition"}: reflect.TypeFor[definition](),
+}
+
+// A definition is what a tenant reads of a CRD or an XRD.
+type definition struct {
+	Meta   unbounded.Meta `json:"metadata"`
+	Status struct {
+		Conditions unbounded.Conditions `json:"conditions"`
+	} `json:"status"`
 }
 
 // A filter says which fields to keep of an object, or of each object in a list.

@@ -17,3 +17,6 @@ patches:
 - target: {kind: ValidatingAdmissionPolicy, name: machine-pool-parents}
   patch: |
     - {op: replace, path: /spec/paramKind, value: {apiVersion: example.org/v1alpha1, kind: XNodeGroup}}
+- target: {name: machine-tenant.*}
+  patch: |
+    {apiVersion: v1, kind: Any, metadata: {name: any}, $patch: delete}

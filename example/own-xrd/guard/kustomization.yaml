@@ -22,3 +22,6 @@ patches:
     - {op: replace, path: /spec/paramKind, value: {apiVersion: example.org/v1alpha1, kind: BuildFarm}}
     - {op: replace, path: /spec/variables/0/expression, value: "dyn(params).?spec.?workers.orValue({})"}
     - {op: replace, path: /spec/variables/1/expression, value: "dyn(params).?status.?workers.orValue({})"}
+- target: {name: machine-tenant.*}
+  patch: |
+    {apiVersion: v1, kind: Any, metadata: {name: any}, $patch: delete}

@@ -6,6 +6,8 @@
 package size
 
 import (
+	"cmp"
+
 	"github.com/function-machines/function-machines/internal/placement"
 	"github.com/function-machines/function-machines/internal/pool/machine"
 	"github.com/function-machines/function-machines/internal/pool/reason"
@@ -23,6 +25,8 @@ type Size struct {
 	TooLarge         bool
 	Ceiling, Fitting int
 	Limit            *int
+	// Kept is the Spec's MaxKept.
+	Kept *int
 	// Surge is the room that a mix of machines should leave under that limit.
 	Surge  view.Budget
 	Life   Life
@@ -37,7 +41,7 @@ type Size struct {
 func Of(v *view.View, memory *stored.Recalled, fleet machine.Fleet) Size {
 	log := reason.NewLog(v.Now)
 	s := Size{Target: v.Spec.Target, Limit: v.Spec.MaxReplicas, Life: lifeOf(v, memory, log), Earlier: earlier(memory, fleet)}
-	if s.Limit != nil {
+	if s.Kept = v.Spec.MaxKept; s.Limit != nil && s.Kept == nil {
 		s.Surge = v.Spec.MaxSurge
 	}
 	s.Ceiling, s.Fitting = weigh(v, fleet)
@@ -130,7 +134,8 @@ func (s Size) Most(fleet machine.Fleet) (int, bool) {
 	if s.Limit == nil || *s.Limit > s.Ceiling {
 		return s.Ceiling, false
 	}
-	return max(*s.Limit-fleet.Count(func(m *machine.Machine) bool { return m.Billed() && m.Phase() == machine.Held }), 0), true
+	most := *s.Limit - fleet.Count(func(m *machine.Machine) bool { return m.Billed() && m.Phase() == machine.Held })
+	return max(min(most, *cmp.Or(s.Kept, &most)), 0), true
 }
 
 // Problem asks placement what a pool must buy beside the machines that it has.

@@ -23,8 +23,10 @@ type Spec struct {
 	Policy placement.Policy
 	// Template is what each new allocation carries, beside its offering.
 	Template Template
-	// MaxReplicas is the platform's limit, or nil.
+	// MaxReplicas is the tighter of the limits, or nil. MaxKept is the most machines that a
+	// tenant lets a pool of capacity make up its size with, or nil.
 	MaxReplicas *int
+	MaxKept     *int `json:",omitempty"`
 	// Lifetime is zero for none. Within is that of allOrNothing, and MinAge that of
 	// consolidation, or zero.
 	Lifetime time.Duration `json:",omitempty"`

@@ -100,6 +100,6 @@ func (v *View) Selects(name string) bool {
 		if class == nil {
 			return s.Name == "" || s.Name == name
 		}
-		return s.Matches(class)
+		return s.Matches(class) && v.Spec.Policy.AllowsClass(class)
 	})
 }

@@ -26,8 +26,9 @@ type Function func(context.Context, *fnv1.RunFunctionRequest) (*fnv1.RunFunction
 
 // Options describe one installation of Crossplane.
 type Options struct {
-	// Kind of the composites to reconcile.
-	Kind string
+	// Kind of the composites to reconcile. Others are further kinds, with the same pipeline.
+	Kind   string
+	Others []string
 	// Function is the pipeline's only step, and Input is that step's input.
 	Function Function
 	Input    *structpb.Struct
@@ -215,7 +216,7 @@ func (c *Crossplane) notify(old, current *Object) {
 	if o == nil {
 		return
 	}
-	if o.Kind == c.Kind {
+	if o.Kind == c.Kind || slices.Contains(c.Others, o.Kind) {
 		c.track(o.Key, current)
 	}
 	if c.DropEvents {

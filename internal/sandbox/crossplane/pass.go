@@ -104,7 +104,7 @@ type noOp struct {
 }
 
 func (c *Crossplane) reconcile(ctx context.Context, xr *composite) *Pass {
-	p := &Pass{At: c.now, Composite: c.cache(c.Kind).objects[xr.key], Seen: map[Key]*Object{}}
+	p := &Pass{At: c.now, Composite: c.cache(xr.key.Kind).objects[xr.key], Seen: map[Key]*Object{}}
 	for kind, informer := range c.caches {
 		if len(informer.pending) > 0 {
 			if p.Behind == nil {

@@ -59,6 +59,9 @@ func Generate(seed uint32) (*scenario.Scenario, error) {
 		g.sites[name] = pick(g.dice, "east", "east", "west")
 	}
 
+	if seed%teamEvery == teamEvery-1 {
+		return decode(g.team())
+	}
 	trouble := pick(g.dice, g.storm, g.storm, g.storm, g.storm, g.storm, g.rush, g.rush, g.situation, g.situation, g.situation)()
 	maps.DeleteFunc(g.request, func(_ string, v any) bool { o, ok := v.(object); return v == nil || (ok && len(o) == 0) })
 	// The checks time a pool only while Crossplane keeps to its TTL.

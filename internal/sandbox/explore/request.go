@@ -213,6 +213,9 @@ func (g *generator) pool() object {
 	if g.chance(4) {
 		p["lifetime"] = g.lifetime()
 	}
+	if g.chance(8) {
+		p["limits"] = g.some(70, object{"maxReplicas": g.between(1, 7), "classes": g.selection()})
+	}
 	if g.chance(5) {
 		p["deletionPolicy"] = "ReleaseWithoutDrain"
 	}

@@ -296,3 +296,19 @@ func Fit(a *api.MachineAllocation, n *api.Node) bool {
 	}
 	return true
 }
+
+// Of returns the part of the fleet that belongs to one pool.
+func (f *Fleet) Of(name, uid string) *Fleet {
+	part, ids := &Fleet{byName: map[string]*Machine{}}, map[string]bool{}
+	for _, m := range f.Machines {
+		if c := m.Spec.ConsumerRef; c.Name == name && string(c.UID) == uid {
+			part.Machines, part.byName[m.Name], ids[m.Labels[v1beta1.LabelPool]] = append(part.Machines, m), m, true
+		}
+	}
+	part.Nodes, part.Jobs, part.Operations = ofPools(f.Nodes, ids), ofPools(f.Jobs, ids), ofPools(f.Operations, ids)
+	return part
+}
+
+func ofPools[T api.Object](all []T, ids map[string]bool) []T {
+	return slices.DeleteFunc(slices.Clone(all), func(o T) bool { return !ids[o.Meta().Labels[v1beta1.LabelPool]] })
+}

@@ -155,7 +155,7 @@ func (o *oracle) contradicts(reason string) bool {
 	case "CostCapReached", "CostCapExceeded", "NoUsablePrice":
 		return !o.capped(billed) && (len(o.caps) == 0 || !failing)
 	case "LimitReached":
-		return len(billed) < int(or(o.limits.MaxReplicas, maxReplicas)) && (o.limits.MaxReplicas == nil || !failing)
+		return o.kept == unlimited && len(billed) < int(or(o.limits.MaxReplicas, maxReplicas)) && (o.limits.MaxReplicas == nil || !failing)
 	case "GrowthGivenBack":
 		return o.within() == 0
 	case "AwaitingRoom":

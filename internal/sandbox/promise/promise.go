@@ -22,7 +22,7 @@ import (
 // A Promise is something that the function must always do.
 type Promise string
 
-// The promises. Spread is not one of the nine in docs/promises.md, but is checked alike.
+// The promises. Spread and Tenancy are not among the nine in docs/promises.md, but are checked alike.
 const (
 	NoLeak          Promise = "no leak"
 	NoSurpriseLoss  Promise = "no surprise loss"
@@ -34,6 +34,7 @@ const (
 	Progress        Promise = "progress, or a reason"
 	Enough          Promise = "enough, soon, and not for more"
 	Spread          Promise = "spread"
+	Tenancy         Promise = "tenancy"
 )
 
 // A Violation is a broken promise.

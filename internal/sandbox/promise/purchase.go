@@ -158,7 +158,7 @@ func (b *basket) refuses(g *good) Waiver {
 		return waiveNotSold
 	case b.at != "" && b.homeOf(g.domain) != b.at:
 		return waiveHome
-	case b.billed >= int(or(b.limits.MaxReplicas, maxReplicas)) || b.size[machines] > maxReplicas:
+	case b.billed >= int(or(b.limits.MaxReplicas, maxReplicas)) || b.size[machines] > maxReplicas || b.spot+b.others >= b.kept:
 		return waiveLimit
 	case crowded:
 		return waiveRoom

@@ -37,8 +37,10 @@ type request struct {
 	drain      v1beta1.Drain
 	repair     v1beta1.Repair
 	limits     v1beta1.Limits
-	caps       []v1beta1.Money
-	prices     []v1beta1.Price
+	// kept is how many machines a tenant's pool of capacity may make up its size with, or else unlimited.
+	kept   int
+	caps   []v1beta1.Money
+	prices []v1beta1.Price
 
 	resources    api.Resources
 	requirements []api.Requirement
@@ -63,6 +65,10 @@ func (c *requestCache) read(composite, input *structpb.Struct) *request {
 	spec := tree.With(tree.With(tree.Sub(composite, "spec"), nil, "crossplane"), nil, "resourceRefs")
 	if c.request == nil || c.input != input || !tree.Equal(c.spec, spec) {
 		*c = requestCache{spec: spec, input: input, request: readRequest(spec, input)}
+		if c.request.kept = unlimited; !c.request.counts() && tree.Text(composite, "metadata", "annotations", v1beta1.AnnotationGrant) != "" {
+			// The tenants of scenarios with such pools have the usual surge.
+			c.request.kept = int(or(c.request.limits.MaxReplicas, 0)) - 1
+		}
 	}
 	return c.request
 }
@@ -86,6 +92,9 @@ func readRequest(spec, input *structpb.Struct) *request {
 	var platform v1beta1.Input
 	err := cmp.Or(structs.Decode(tree.Patch(tree.Sub(input, "defaults"), spec), &r.MachinePoolSpec), structs.Decode(input, &platform))
 	r.limits, r.prices = or(platform.Limits, r.limits), platform.Prices
+	if own := or(r.Limits, v1beta1.PoolLimits{}).MaxReplicas; own != nil {
+		r.limits.MaxReplicas = new(min(*own, or(r.limits.MaxReplicas, *own)))
+	}
 	switch {
 	case err != nil:
 	case r.Replicas != nil:
@@ -182,12 +191,22 @@ func (r *request) trades() bool {
 	return len(r.placement.Spread) > 0 || r.placement.Spot != nil || r.placement.Consolidation != nil
 }
 
-func (r *request) selects(class *api.MachineClass) bool { return r.rank(class) < len(r.Classes) }
+func (r *request) selects(class *api.MachineClass) bool {
+	allowed := or(r.Limits, v1beta1.PoolLimits{}).Classes
+	return r.rank(class) < len(r.Classes) && (allowed == nil || slices.ContainsFunc(allowed, func(s v1beta1.ClassSelector) bool {
+		q, _ := query.Parse(s.Query)
+		return matches(s, q, class)
+	}))
+}
+
+func matches(s v1beta1.ClassSelector, q query.Labels, class *api.MachineClass) bool {
+	return (s.Name == "" || s.Name == class.Name) && subset(s.MatchLabels, class.Labels) && q.Matches(class.Labels)
+}
 
 // rank is the position of the first selector that matches the class.
 func (r *request) rank(class *api.MachineClass) int {
 	for i, s := range r.Classes {
-		if (s.Name == "" || s.Name == class.Name) && subset(s.MatchLabels, class.Labels) && r.queries[i].Matches(class.Labels) {
+		if matches(s, r.queries[i], class) {
 			return i
 		}
 	}
@@ -226,6 +245,7 @@ func (r *request) sameNode(t *api.NodeTemplate) bool {
 	labels := maps.Clone(has.Labels)
 	delete(labels, v1beta1.LabelPool)
 	delete(labels, v1beta1.LabelMachine)
+	delete(labels, v1beta1.LabelTenant)
 	for _, want := range r.node.Taints {
 		if !slices.Contains(has.Taints, api.Taint{Key: want.Key, Value: want.Value, Effect: want.Effect}) {
 			return false

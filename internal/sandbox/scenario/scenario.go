@@ -15,8 +15,11 @@ import (
 // DefaultStart is a Monday.
 var DefaultStart = time.Date(2030, time.January, 7, 0, 0, 0, 0, time.UTC)
 
-// PoolName is the name of a scenario's pool.
-const PoolName = "pool"
+// The names of a scenario's pool, and of its tenant and that tenant's namespace.
+const (
+	PoolName   = "pool"
+	TenantName = "team"
+)
 
 // A Scenario is one story. Running it does not change it.
 type Scenario struct {
@@ -35,6 +38,11 @@ type Scenario struct {
 	Input *structpb.Struct `json:"input,omitempty"`
 	// Pool is the spec of a MachinePool.
 	Pool *structpb.Struct `json:"pool,omitempty"`
+
+	// Tenant is, in place of a pool, the spec of a MachineTenant. Requests are the specs of its
+	// MachineRequests, by name.
+	Tenant   *structpb.Struct `json:"tenant,omitempty"`
+	Requests *structpb.Struct `json:"requests,omitempty"`
 
 	Steps []Step `json:"steps,omitempty"`
 
@@ -94,6 +102,9 @@ type Step struct {
 	Annotate  *Annotate        `json:"annotate,omitempty"`
 	Label     *Label           `json:"label,omitempty"`
 	Delete    *Delete          `json:"delete,omitempty"`
+	// EditTenant and EditRequests are merge patches of the scenario's tenant and requests. So null deletes a request.
+	EditTenant   *structpb.Struct `json:"editTenant,omitempty"`
+	EditRequests *structpb.Struct `json:"editRequests,omitempty"`
 	// Retry gives the pool's annotation of that name a new value.
 	Retry bool `json:"retry,omitempty"`
 	// Approve writes the token of status.rollout.gate into the request, if there is one.
@@ -137,6 +148,9 @@ const All = "all"
 func Kinds() []string {
 	return []string{"MachinePool", "MachineClass", "MachineOperationCredential", "MachineAllocation", "MachineOperation", "Node", "Job"}
 }
+
+// LaggingKinds are Kinds, and those that only a scenario with a tenant has.
+func LaggingKinds() []string { return append(Kinds(), "MachineTenant", "MachineRequest") }
 
 // A Selector picks the machines that meet all of its fields, in the order of
 // their numbers.
@@ -256,8 +270,9 @@ type Expectation struct {
 	// those of the emptiest that any class offers.
 	Skew       map[string]Range     `json:"skew,omitempty"`
 	Conditions map[string]Condition `json:"conditions,omitempty"`
-	// Status is matched against the pool's; see Match.
-	Status *structpb.Struct `json:"status,omitempty"`
+	// Status is matched against the pool's or the tenant's; see Match.
+	Status   *structpb.Struct   `json:"status,omitempty"`
+	Requests map[string]Request `json:"requests,omitempty"`
 
 	// Measures since the last mark, or the start.
 	Launched       *Range `json:"launched,omitempty"`
@@ -279,6 +294,12 @@ type Expectation struct {
 	LowestCapacity map[string]Range `json:"lowestCapacity,omitempty"`
 	Launches       []Count          `json:"launches,omitempty"`
 	Events         []Events         `json:"events,omitempty"`
+}
+
+// A Request matches what a MachineRequest reports.
+type Request struct {
+	Conditions map[string]Condition `json:"conditions,omitempty"`
+	Status     *structpb.Struct     `json:"status,omitempty"`
 }
 
 // A Count is how many machines a selector picks.

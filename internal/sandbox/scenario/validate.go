@@ -44,7 +44,9 @@ func (s *Scenario) Validate() field.ErrorList {
 		v.add(validateClass(&s.Classes[i], path)...)
 		v.learn(s.Classes[i])
 	}
-	if s.Pool == nil && len(s.Steps) > 0 {
+	v.unless(s.Pool == nil || s.Tenant == nil, field.NewPath("tenant"), "give pool or tenant, not both")
+	v.team(s.Tenant, s.Requests, field.NewPath("tenant"), field.NewPath("requests"))
+	if s.Pool == nil && s.Tenant == nil && len(s.Steps) > 0 {
 		v.add(field.Required(field.NewPath("pool"), "give the spec of a MachinePool, such as {replicas: 3, classes: [{name: general}]}"))
 	}
 	v.pool(s.Pool, field.NewPath("pool"))
@@ -139,6 +141,7 @@ func (v *validator) learn(classes ...cloud.Class) {
 func (v *validator) settings() {
 	path := field.NewPath("crossplane")
 	v.add(oneOf(path.Child("version"), v.Crossplane.Version, []string{V1, V2})...)
+	v.unless(v.Tenant == nil || v.Crossplane.Version != V1, path.Child("version"), "a tenant needs Crossplane 2")
 	v.unless(v.Crossplane.Prunes == "" || strings.HasPrefix(v.Crossplane.Prunes, "status."), path.Child("prunes"), "must be a path below status, such as status.memory")
 	v.unless(v.Crossplane.Latency == 0 || v.Crossplane.Latency.D() >= time.Second, path.Child("latency"), "must be at least 1s")
 	path = field.NewPath("cloud")
@@ -150,6 +153,17 @@ func (v *validator) settings() {
 func (v *validator) pool(spec *structpb.Struct, path *field.Path) {
 	if spec != nil && !v.Crossplane.OwnXRD {
 		v.add(structs.DecodeStrict(tree.Patch(nil, spec), &v1beta1.MachinePoolSpec{}, path)...)
+	}
+}
+
+// team checks the spec of a tenant and those of requests, or patches of them.
+func (v *validator) team(tenant, requests *structpb.Struct, tenantPath, requestsPath *field.Path) {
+	v.unless(tenant == nil || v.Tenant != nil, tenantPath, "the scenario has no tenant")
+	v.unless(requests == nil || v.Tenant != nil, requestsPath, "the scenario has no tenant")
+	v.add(structs.DecodeStrict(tree.Patch(nil, tenant), &v1beta1.MachineTenantSpec{}, tenantPath)...)
+	v.add(structs.DecodeStrict(tree.Patch(nil, requests), &map[string]v1beta1.MachinePoolSpec{}, requestsPath)...)
+	for _, name := range slices.Sorted(maps.Keys(requests.GetFields())) {
+		v.unless(len(validation.IsDNS1123Label(name)) == 0, requestsPath.Key(name), "a name must be lower-case letters, digits and dashes")
 	}
 }
 
@@ -180,13 +194,15 @@ func (v *validator) step(s *Step, path *field.Path) {
 	v.unless(s.For == 0 || lasts, path.Child("for"), "goes only with break, lag, dropEvents, functionDown and unanswered")
 
 	v.pool(s.Edit, path.Child("edit"))
+	v.team(s.EditTenant, s.EditRequests, path.Child("editTenant"), path.Child("editRequests"))
+	v.unless(v.Tenant == nil || (s.Edit == nil && s.Scale == nil && !s.Retry), path, "a tenant's pools are edited with editRequests")
 	v.input(s.EditInput, path.Child("editInput"))
 	v.expectation(s.Expect, path.Child("expect"))
 	v.expectation(s.Until, path.Child("until"))
 	v.fault(s.Break, s.For > 0, path.Child("break"))
 	v.fault(s.Mend, true, path.Child("mend"))
 	for _, kind := range slices.Sorted(maps.Keys(s.Lag)) {
-		v.add(oneOf(path.Child("lag").Key(kind), kind, append(Kinds(), All))...)
+		v.add(oneOf(path.Child("lag").Key(kind), kind, append(LaggingKinds(), All))...)
 		v.unless(s.Lag[kind].D() <= crossplane.MaxLag, path.Child("lag").Key(kind), "the promises hold for a lag of at most 60s")
 	}
 
@@ -214,7 +230,7 @@ func (v *validator) step(s *Step, path *field.Path) {
 		v.unless(s.PriceNoise.Every == 0 || s.PriceNoise.Every.D() >= time.Minute, path.Child("priceNoise", "every"), "must be at least 1m")
 	case s.Unanswered != nil:
 		for i, kind := range *s.Unanswered {
-			v.required(path.Child("unanswered").Index(i), kind, Kinds()[1:]...)
+			v.required(path.Child("unanswered").Index(i), kind, LaggingKinds()[1:]...)
 		}
 	case s.Stop != nil:
 		v.unless(s.Stop.AfterWrites >= 0, path.Child("stop", "afterWrites"), "must not be negative")

@@ -38,8 +38,13 @@ func (v *validator) expectation(e *Expectation, path *field.Path) {
 			v.unless(counts[i].Count != nil, path.Child(name).Index(i), "needs a count")
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(e.Conditions)) {
-		v.add(oneOf(path.Child("conditions").Key(name), name, append(v1beta1.ConditionTypes(), "Ready", "Synced"))...)
+	var status any = &v1beta1.MachinePoolStatus{}
+	if v.Tenant != nil {
+		status = &v1beta1.MachineTenantStatus{}
+	}
+	v.reported(Request{Conditions: e.Conditions, Status: e.Status}, status, path)
+	for _, name := range slices.Sorted(maps.Keys(e.Requests)) {
+		v.reported(e.Requests[name], &v1beta1.MachineRequestStatus{}, path.Child("requests").Key(name))
 	}
 	for _, kind := range slices.Sorted(maps.Keys(e.Ran)) {
 		v.add(oneOf(path.Child("ran").Key(kind), kind, []string{"NodeReboot", "HostSoftReboot", "HostHardReboot", "AgentUpgrade"})...)
@@ -56,8 +61,15 @@ func (v *validator) expectation(e *Expectation, path *field.Path) {
 	for _, name := range slices.Sorted(maps.Keys(e.LowestCapacity)) {
 		v.add(oneOf(path.Child("lowestCapacity").Key(name), name, resources)...)
 	}
+}
+
+// reported checks what is expected of a composite with that type of status.
+func (v *validator) reported(e Request, status any, path *field.Path) {
+	for _, name := range slices.Sorted(maps.Keys(e.Conditions)) {
+		v.add(oneOf(path.Child("conditions").Key(name), name, append(v1beta1.ConditionTypes(), "Ready", "Synced", v1beta1.ConditionGranted))...)
+	}
 	// Only the names are checked: a pattern's values may be of other types.
-	for _, err := range structs.DecodeStrict(e.Status, &v1beta1.MachinePoolStatus{}, path.Child("status")) {
+	for _, err := range structs.DecodeStrict(e.Status, status, path.Child("status")) {
 		if err.Type == field.ErrorTypeForbidden {
 			v.add(err)
 		}

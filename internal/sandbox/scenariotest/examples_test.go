@@ -28,6 +28,11 @@ func TestRollouts(t *testing.T) {
 	scenariotest.Run(t, function, "../../../example/scenarios/rollouts", "testdata/rollouts")
 }
 
+// These have a tenant and its requests.
+func TestTeams(t *testing.T) {
+	scenariotest.Run(t, function, "../../../example/scenarios/teams", "testdata/teams")
+}
+
 // The end-to-end tests play these on a real Crossplane too.
 func TestTwins(t *testing.T) {
 	scenariotest.Run(t, function, "../../../test/e2e/twins", "testdata/twins")

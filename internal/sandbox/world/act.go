@@ -30,12 +30,18 @@ func (w *World) act(s *scenario.Step) error {
 	case s.Edit != nil:
 		return w.editPool(s.Edit)
 	case s.EditInput != nil:
-		w.checker.Edited(w.now)
+		w.noteEdit()
 		w.editInput(s.EditInput)
 	case s.Annotate != nil:
 		return w.each(s, &s.Annotate.Selector, func(m *fleet.Machine) error { return w.annotate(m, s.Annotate) })
 	case s.Retry:
 		return w.retry()
+	case s.EditTenant != nil:
+		w.patchComposite(tenantKey, s.EditTenant)
+	case s.EditRequests != nil:
+		w.editRequests(s.EditRequests)
+	case s.Approve && w.team != nil:
+		w.approveRequests()
 	case s.Approve:
 		if gate := tree.Get(w.Pool(), "status", "rollout", "gate"); gate != nil {
 			return w.editPool(tree.With(nil, gate, "disruption", "rollout", "approved"))
@@ -51,7 +57,7 @@ func (w *World) act(s *scenario.Step) error {
 	case s.Class != nil || s.Offerings != nil || s.DeleteClass != "":
 		return w.editClasses(s)
 	case s.Credentials != nil:
-		w.checker.Edited(w.now)
+		w.noteEdit()
 		return infra.SetCredentials(w.store, s.Credentials.Site, s.Credentials.Provider, *s.Credentials.Count)
 	case s.PriceNoise != nil:
 		w.noise = s.PriceNoise
@@ -66,7 +72,7 @@ func (w *World) editPool(patch *structpb.Struct) error {
 	if w.pool == nil {
 		return errors.New("the pool has been deleted")
 	}
-	w.checker.Edited(w.now)
+	w.noteEdit()
 	return w.putPool(tree.With(w.pool.Body, structpb.NewStructValue(tree.Patch(tree.Sub(w.pool.Body, "spec"), patch)), "spec"))
 }
 
@@ -151,7 +157,7 @@ func (w *World) annotate(m *fleet.Machine, a *scenario.Annotate) error {
 	if a.Remove {
 		value = ""
 	}
-	w.checker.Edited(w.now)
+	w.noteEdit()
 	return w.edit(kind, name, func(o api.Object) { o.Meta().Annotations = set(o.Meta().Annotations, v1beta1.Group+"/"+a.With, value) })
 }
 
@@ -171,7 +177,7 @@ func (w *World) remove(m *fleet.Machine, object string) error {
 	case scenario.Machine:
 		kind, name = api.KindMachine, m.HostName()
 	default:
-		w.checker.Meddled(name)
+		w.noteMeddling(name)
 	}
 	if w.store.Get(kind, name) == nil {
 		return errAbsent
@@ -180,7 +186,7 @@ func (w *World) remove(m *fleet.Machine, object string) error {
 }
 
 func (w *World) release(m *fleet.Machine) error {
-	w.checker.Meddled(m.Name)
+	w.noteMeddling(m.Name)
 	return w.edit(api.KindAllocation, m.Name, func(o api.Object) {
 		a, _ := o.(*api.MachineAllocation)
 		a.Spec.Lifecycle = api.LifecycleReleased
@@ -195,14 +201,14 @@ func (w *World) editClasses(s *scenario.Step) error {
 	if s.DeleteClass == "" {
 		return w.setClasses(changed)
 	}
-	if w.checker.Edited(w.now); w.store.Get(api.KindClass, s.DeleteClass) == nil {
+	if w.noteEdit(); w.store.Get(api.KindClass, s.DeleteClass) == nil {
 		return nil
 	}
 	return infra.DeleteClass(w.store, s.DeleteClass)
 }
 
 func (w *World) setClasses(classes []cloud.Class) error {
-	w.checker.Edited(w.now)
+	w.noteEdit()
 	w.stale = true
 	var errs []error
 	for _, c := range classes {

@@ -50,15 +50,33 @@ func (w *World) misses(e *scenario.Expectation) []string {
 	var v verdict
 	w.judgeNow(&v, e)
 	w.judgeSinceMark(&v, e)
-	if w.pool == nil {
+	xr := w.pool
+	if w.team != nil {
+		xr = w.crossplane.Get(tenantKey)
+	}
+	if xr == nil {
 		return append(v, "the pool has been deleted")
 	}
+	for _, name := range slices.Sorted(maps.Keys(e.Requests)) {
+		if r := w.crossplane.Get(crossplane.Key{Kind: kindRequest, Namespace: scenario.TenantName, Name: name}); r == nil {
+			v = append(v, "there is no request "+name)
+		} else {
+			for _, miss := range reported(r, e.Requests[name]) {
+				v = append(v, "request "+name+": "+miss)
+			}
+		}
+	}
+	return append(v, reported(xr, scenario.Request{Conditions: e.Conditions, Status: e.Status})...)
+}
+
+// reported lists the ways in which a composite does not report what is expected.
+func reported(xr *crossplane.Object, e scenario.Request) (v []string) {
 	if e.Status != nil {
-		v = append(v, scenario.Match("status", structpb.NewStructValue(e.Status), tree.Get(w.pool.Body, "status"))...)
+		v = append(v, scenario.Match("status", structpb.NewStructValue(e.Status), tree.Get(xr.Body, "status"))...)
 	}
 	for _, name := range slices.Sorted(maps.Keys(e.Conditions)) {
 		want, got := e.Conditions[name], crossplane.Condition{}
-		for _, c := range crossplane.Conditions(w.pool) {
+		for _, c := range crossplane.Conditions(xr) {
 			if c.Type == name {
 				got = c
 			}

@@ -56,7 +56,7 @@ func (w *World) disturb(s *scenario.Step) error {
 }
 
 func (w *World) lag(lags map[string]scenario.Duration, on bool) {
-	for _, kind := range scenario.Kinds() {
+	for _, kind := range scenario.LaggingKinds() {
 		lag, ok := lags[kind]
 		if !ok {
 			lag, ok = lags[scenario.All]

@@ -44,6 +44,9 @@ func (w *World) Define() error {
 // spec. The error is the API server's refusal. A world holds one pool at a time.
 func (w *World) Apply(body *structpb.Struct) error {
 	w.checker.Edited(w.now)
+	if w.team != nil {
+		return errors.New("a sandbox with a tenant is changed only by its scenario's steps")
+	}
 	if tree.Text(body, "kind") == PoolKind {
 		return w.applyPool(body)
 	}

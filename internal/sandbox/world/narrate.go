@@ -53,6 +53,11 @@ func (w *World) narratePass(p *crossplane.Pass, was *crossplane.Object) {
 	if errors.Is(p.Err, crossplane.ErrStopped) {
 		w.say(KindCrossplane, "", fmt.Sprintf("stopped after %d of a pass's writes", len(p.Writes)))
 	}
+	if p.Composite.Kind == kindRequest {
+		// Its events only repeat those of its pool.
+		w.narrateRequest(p)
+		return
+	}
 	// Crossplane emits events once it has composed, or for a fatal result.
 	if fatal := new(crossplane.FatalError); p.Err == nil || errors.As(p.Err, &fatal) {
 		for _, r := range p.Response.GetResults() {

@@ -123,7 +123,14 @@ func (w *World) fail(step *scenario.Step, message string) {
 
 // collectViolations reports each violation once, however long it lasts.
 func (w *World) collectViolations() {
-	for _, v := range w.checker.Drain() {
+	var found []promise.Violation
+	for _, c := range w.checkers() {
+		found = append(found, c.Drain()...)
+	}
+	if w.team != nil {
+		found = append(found, w.team.auditor.Drain()...)
+	}
+	for _, v := range found {
 		if !slices.ContainsFunc(w.result.Violations, func(old Violation) bool { return old.Violation == v }) {
 			w.result.Violations = append(w.result.Violations, Violation{At: w.elapsed(), Violation: v})
 			w.say(KindBroken, string(v.Promise), v.Message)
@@ -136,6 +143,15 @@ func (w *World) finish() *Result {
 	r.Passed = len(r.Violations) == 0 && len(r.Failures) == 0
 	r.Summary.Duration, r.Summary.ExcusedWrites = w.elapsed(), w.checker.Excused
 	r.Summary.Waivers = maps.Clone(w.checker.Waivers)
+	if w.team != nil {
+		r.Summary.Waivers = map[string]int{}
+		for _, c := range w.team.checkers {
+			r.Summary.ExcusedWrites += c.Excused
+			for name, n := range c.Waivers {
+				r.Summary.Waivers[name] += n
+			}
+		}
+	}
 	r.Summary.Leaked = len(w.checker.Leaked(w.fleet, w.Ledger()))
 	r.Summary.Spent = map[string]string{}
 	for currency, amount := range w.Ledger().Spent(w.now) {

@@ -37,7 +37,7 @@ var defaultSteps = []scenario.Step{{Settle: new(scenario.Duration(2 * time.Hour)
 // play takes every step whose time has come.
 func (w *World) play() error {
 	steps, s := w.scenario.Steps, &w.script
-	if len(steps) == 0 && w.scenario.Pool != nil {
+	if len(steps) == 0 && (w.scenario.Pool != nil || w.team != nil) {
 		steps = defaultSteps
 	}
 	for ; s.index < len(steps); s.index++ {
@@ -112,15 +112,18 @@ func (w *World) settle(step *scenario.Step) bool {
 		still = w.script.began
 	}
 	quiet, timeUp := w.lastPass.Sub(still) >= restAfter, !w.now.Before(w.script.wake)
-	if w.pool == nil {
+	if w.pool == nil && w.team == nil {
 		return true
 	}
 	if !timeUp && (!quiet || !w.lastPass.Equal(w.now)) {
 		return false
 	}
 
+	if w.team != nil {
+		return w.settleTeam(step, quiet, timeUp)
+	}
 	s := w.checker.Standing(w.truth())
-	if !timeUp && s.Wanting != "" && (s.Obstacle == "" || s.Moving) {
+	if !timeUp && restless(s) {
 		return false
 	}
 	w.checker.Rest(s, quiet, w.lastPass.Equal(w.now))
@@ -133,6 +136,8 @@ func (w *World) settle(step *scenario.Step) bool {
 	}
 	return true
 }
+
+func restless(s promise.Standing) bool { return s.Wanting != "" && (s.Obstacle == "" || s.Moving) }
 
 func (w *World) truth() promise.Truth {
 	return promise.Truth{

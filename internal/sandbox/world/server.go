@@ -47,13 +47,8 @@ func (w *World) putPool(body *structpb.Struct) error {
 	if tree.Equal(old, body) {
 		return nil
 	}
-	w.version++
-	meta := tree.With(tree.Sub(body, "metadata"), structpb.NewStringValue(strconv.Itoa(w.version)), "resourceVersion")
-	if !tree.Same(tree.Get(old, "spec"), tree.Get(body, "spec")) {
-		w.changed = w.now
-		meta = tree.With(meta, structpb.NewNumberValue(tree.Get(old, "metadata", "generation").GetNumberValue()+1), "generation")
-	}
-	w.pool = crossplane.NewObject(tree.With(body, structpb.NewStructValue(meta), "metadata"))
+	w.pool = w.stamp(old, body)
+	meta := tree.Sub(w.pool.Body, "metadata")
 	w.crossplane.Observe(w.now, w.pool.Key, w.pool)
 
 	r := state.Resource{Key: PoolState.Key(w.pool.Name), Labels: texts(meta, "labels"), Annotations: texts(meta, "annotations"), Spec: w.pool.Body}
@@ -65,6 +60,17 @@ func (w *World) putPool(body *structpb.Struct) error {
 		_, err = w.State().Create(r, "")
 	}
 	return err
+}
+
+// stamp gives a composite its next version, and if its spec has changed its next generation.
+func (w *World) stamp(old, body *structpb.Struct) *crossplane.Object {
+	w.version++
+	meta := tree.With(tree.Sub(body, "metadata"), structpb.NewStringValue(strconv.Itoa(w.version)), "resourceVersion")
+	if !tree.Same(tree.Get(old, "spec"), tree.Get(body, "spec")) {
+		w.changed = w.now
+		meta = tree.With(meta, structpb.NewNumberValue(tree.Get(old, "metadata", "generation").GetNumberValue()+1), "generation")
+	}
+	return crossplane.NewObject(tree.With(body, structpb.NewStructValue(meta), "metadata"))
 }
 
 func texts(s *structpb.Struct, name string) map[string]string {
@@ -156,19 +162,34 @@ func decode(body *structpb.Struct) (api.Object, error) {
 // A server is the API server as Crossplane uses it.
 type server struct{ *World }
 
-func (s server) Create(body *structpb.Struct) error { return s.write(body, s.store.Create) }
+func (s server) Create(body *structpb.Struct) error {
+	if tree.Text(body, "apiVersion") == PoolAPIVersion {
+		return s.UpdateStatus(body)
+	}
+	return s.write(body, s.store.Create)
+}
 
 func (s server) Update(body *structpb.Struct) error {
-	if tree.Text(body, "kind") == PoolKind {
-		return s.putPool(body)
+	if tree.Text(body, "apiVersion") == PoolAPIVersion {
+		return s.UpdateStatus(body)
 	}
 	// An update cannot change the status, which is the greater part of an object.
 	return s.write(tree.With(body, nil, "status"), s.store.Update)
 }
 
-func (s server) UpdateStatus(body *structpb.Struct) error { return s.putPool(body) }
+func (s server) UpdateStatus(body *structpb.Struct) error {
+	if s.team == nil {
+		return s.putPool(body)
+	}
+	s.putComposite(body)
+	return nil
+}
 
 func (s server) Delete(key crossplane.Key) error {
+	if key.Kind == PoolKind {
+		s.crossplane.Observe(s.now, key, nil)
+		return nil
+	}
 	defer s.forward()
 	o := source(s.crossplane.Get(key))
 	return s.store.Delete(o.KindOf(), api.Key(o))

@@ -65,7 +65,9 @@ type World struct {
 	catalog    *scenario.Catalog
 
 	// pool is nil while there is none.
-	pool    *crossplane.Object
+	pool *crossplane.Object
+	// team is nil unless the scenario has a tenant.
+	team    *team
 	version int
 	fleet   *fleet.Fleet
 	// stale is set when fleet is behind the cluster.
@@ -115,7 +117,7 @@ func New(s *scenario.Scenario, o Options) (*World, error) {
 	w.infra = infra.New(w.store, start, infra.Options{Latency: s.Cloud.Latency, OfferingTTL: s.Cloud.OfferingTTL.D()})
 
 	options := crossplane.Options{
-		Kind: PoolKind, Function: o.Function, V1: s.Crossplane.Version == scenario.V1,
+		Kind: PoolKind, Others: []string{kindTenant, kindRequest}, Function: o.Function, V1: s.Crossplane.Version == scenario.V1,
 		Latency: s.Crossplane.Latency.D(), MaxIdle: s.Crossplane.MaxIdle.D(), Rand: rand.New(rand.NewPCG(seed, 4)),
 	}
 	if s.Crossplane.Prunes != "" {
@@ -129,6 +131,9 @@ func New(s *scenario.Scenario, o Options) (*World, error) {
 	err := w.setClasses(s.Classes)
 	if s.Pool != nil {
 		err = errors.Join(err, w.createPool(NewPool(scenario.PoolName, tree.Patch(nil, s.Pool))))
+	}
+	if s.Tenant != nil {
+		w.startTeam()
 	}
 	if err = errors.Join(err, w.react()); err != nil {
 		return nil, fmt.Errorf("cannot set up scenario %q: %w", s.Name, err)
@@ -261,7 +266,9 @@ func (w *World) react() error {
 		return fmt.Errorf("the sandbox failed: %w", err)
 	}
 	if w.forward() {
-		w.checker.Stirred()
+		for _, c := range w.checkers() {
+			c.Stirred()
+		}
 	}
 	w.survey()
 	return nil
@@ -274,7 +281,9 @@ func (w *World) survey() {
 	}
 	before := w.fleet
 	w.fleet, w.stale = before.Next(w.store, w.Ledger(), w.now), false
-	w.checker.Observe(w.now, before, w.fleet, w.Ledger())
+	for _, c := range w.checkers() {
+		c.Observe(w.now, before, w.fleet, w.Ledger())
+	}
 	w.answerDrains()
 	if !w.ChecksOnly {
 		w.narrateMachines(before)
@@ -308,7 +317,11 @@ func (w *World) reconcile(ctx context.Context) error {
 		w.narratePass(p, pool)
 	}
 	w.survey()
-	w.checker.Pass(p, before, w.truth())
+	if w.team != nil {
+		w.checkTeam(p, before)
+	} else {
+		w.checker.Pass(p, before, w.truth())
+	}
 	if w.repeatRand.IntN(w.RepeatEvery) == 0 {
 		w.checker.Repeat(ctx, p, w.Function, w.repeatRand)
 	}

@@ -1,0 +1,28 @@
+# These take no Input. That of the MachinePool's Composition applies to the tenants' pools.
+apiVersion: apiextensions.crossplane.io/v1
+kind: Composition
+metadata:
+  name: machinetenants.machines.fn.crossplane.io
+spec:
+  compositeTypeRef:
+    apiVersion: machines.fn.crossplane.io/v1alpha1
+    kind: MachineTenant
+  mode: Pipeline
+  pipeline:
+  - step: machines
+    functionRef:
+      name: function-machines
+---
+apiVersion: apiextensions.crossplane.io/v1
+kind: Composition
+metadata:
+  name: machinerequests.machines.fn.crossplane.io
+spec:
+  compositeTypeRef:
+    apiVersion: machines.fn.crossplane.io/v1alpha1
+    kind: MachineRequest
+  mode: Pipeline
+  pipeline:
+  - step: machines
+    functionRef:
+      name: function-machines

@@ -1,0 +1,252 @@
+package team
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"google.golang.org/protobuf/types/known/structpb"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/function-machines/function-machines/input/v1beta1"
+	"github.com/function-machines/function-machines/internal/pool/report"
+	"github.com/function-machines/function-machines/internal/pool/view"
+	"github.com/function-machines/function-machines/internal/text"
+	"github.com/function-machines/function-machines/internal/tree"
+	"github.com/function-machines/function-machines/internal/unbounded"
+)
+
+// A seat is a request, its pool, or the memory of either.
+type seat struct {
+	// name is the pool's.
+	name          string
+	request, pool *object
+	// referenced is set if the tenant refers to the pool. Crossplane deletes no other.
+	referenced bool
+	// grant is the pool's. was is the account as it was read, beside the one that is to be written.
+	grant Grant
+	was   account
+	account
+
+	// spec is nil unless the request is valid. The pool is then kept as it was, for the reason in answer.
+	spec   *structpb.Struct
+	answer v1beta1.Answer
+	// deleted is set once the request is known to be.
+	deleted bool
+	// ask is what it asks for now, and held what its pool holds, surge aside.
+	ask, held amounts
+}
+
+func (s *seat) refuse(reason, message string) {
+	s.answer.Reason, s.answer.Message = reason, text.Clip(message, maxMessage)
+}
+
+// charge is what the seat counts for against the quota.
+func (s *seat) charge() amounts { return most(s.Granted, s.held) }
+
+// gather returns a seat for each of the tenant's pools, requests and accounts, in the order in
+// which they are served: the request that has waited longest comes first.
+func (t *tenant) gather() []*seat {
+	byName := map[string]*seat{}
+	at := func(name string) *seat {
+		if byName[name] == nil {
+			byName[name] = &seat{name: name, was: t.memory.Accounts[name], account: t.memory.Accounts[name]}
+		}
+		return byName[name]
+	}
+	for name := range t.memory.Accounts {
+		at(name)
+	}
+	listed, answered := t.listPools()
+	for _, body := range listed {
+		// Anyone's pool may carry the label.
+		if pool := read(body); GrantOf(&pool.Meta) != nil && pool.Meta.Labels[v1beta1.LabelTenant] == t.name {
+			at(pool.Meta.Name).pool = pool
+		}
+	}
+	for _, body := range t.Composed {
+		pool := read(body)
+		s := at(pool.Meta.Name)
+		s.pool, s.referenced = pool, true
+	}
+
+	all := t.listRequests(answered)
+	slices.SortFunc(all, func(a, b *object) int {
+		return cmp.Or(a.Meta.CreationTimestamp.Compare(b.Meta.CreationTimestamp), cmp.Compare(a.Meta.Name, b.Meta.Name))
+	})
+	for i, r := range all {
+		if name := PoolName(t.name, r.Meta.Name); i < maxRead || byName[name] != nil {
+			at(name).request = r
+		} else {
+			t.unread++
+		}
+	}
+	asked := map[*seat]string{}
+	for _, s := range byName {
+		if s.request != nil {
+			// Stale view: every pass reads the same time here, and so deals in the same order.
+			edited := s.request.changedBy(func(manager string) bool { return !strings.Contains(manager, "crossplane") })
+			asked[s] = edited + "/" + s.request.Meta.CreationTimestamp.UTC().Format(time.RFC3339)
+		}
+	}
+	return slices.SortedFunc(maps.Values(byName), func(a, b *seat) int { return cmp.Or(cmp.Compare(asked[a], asked[b]), cmp.Compare(a.name, b.name)) })
+}
+
+func (t *tenant) listPools() ([]*structpb.Struct, bool) {
+	if uid, answered := t.served(KindPool); uid == "" {
+		t.doubt(answered, "the CRD of MachinePools is missing or being deleted")
+		return nil, false
+	}
+	pools, answered := t.Cluster(Query{APIVersion: APIVersion, Kind: KindPool, Labels: map[string]string{v1beta1.LabelTenant: t.name}})
+	if !answered {
+		t.doubt(false, "")
+	}
+	return pools, answered
+}
+
+// listRequests sets the witness, if an absent request is one that has been deleted.
+func (t *tenant) listRequests(poolsKnown bool) (all []*object) {
+	crd, answered := t.served(KindRequest)
+	xrd := crd
+	if !t.rendered() {
+		var found bool
+		xrd, found = t.definition("apiextensions.crossplane.io/v1", "CompositeResourceDefinition", KindRequest)
+		answered = answered && found
+	}
+	if crd == "" || xrd == "" {
+		t.doubt(answered, "the XRD or CRD of MachineRequests is missing or being deleted")
+		return nil
+	}
+	found, answered := t.Cluster(Query{APIVersion: APIVersion, Kind: KindRequest, Namespace: t.name})
+	if !answered || !poolsKnown {
+		t.doubt(false, "")
+		return nil
+	}
+	for _, body := range found {
+		// Crossplane before 2.0 answers for every namespace.
+		if r := read(body); r.Meta.Namespace == t.name && !r.Meta.Deleting() {
+			all = append(all, r)
+		}
+	}
+	t.witness = digest(t.uid, crd, xrd)[:12]
+	return all
+}
+
+// doubt notes why the requests are not known.
+func (t *tenant) doubt(answered bool, why string) {
+	if answered {
+		t.unknown = why
+	}
+}
+
+// judge says what a seat asks for, and what it has.
+func (t *tenant) judge(s *seat) {
+	shown := t.readPool(s)
+	s.answer.Name = s.grant.Request
+	switch {
+	case s.request != nil:
+		s.answer.Name, s.answer.Version, s.Missing, s.Dropped = s.request.Meta.Name, s.request.version(), 0, 0
+		t.judgeRequest(s)
+	case t.witness == "":
+		s.Missing = 0
+		s.refuse(ReasonPending, "the tenant cannot see its requests, so the pool stays as it is")
+	case s.pool != nil && s.grant.Witness != t.witness && !s.grant.Deleted:
+		s.refuse(ReasonAwaitingRequest, "its request has not been seen since the tenant or the XRD was restored, so the pool stays as it is")
+	default:
+		// Stale view: requests also vanish with their XRD, whose deletion may take a lag to show.
+		s.Missing = cmp.Or(min(s.Missing, t.now), t.now)
+		s.deleted = s.grant.Deleted || t.rendered() || t.passed(s.Missing, view.CacheLag)
+		s.refuse(ReasonEmptying, "its request has been deleted")
+	}
+	switch {
+	case s.spec != nil:
+		s.Version, s.Ask = s.answer.Version, s.ask
+	case s.deleted:
+		s.Version, s.Ask = "deleted", amounts{}
+	default:
+		if s.ask = most(shown, s.Granted, s.Promised); s.Version != "" {
+			// Stale view: the pool may not yet show that the request was last lowered.
+			s.ask = least(s.ask, s.Ask)
+		}
+	}
+	s.Granted = least(most(s.Granted, shown), s.ask)
+}
+
+// readPool returns the grant that a seat's pool shows.
+func (t *tenant) readPool(s *seat) (shown amounts) {
+	if s.pool == nil {
+		return shown
+	}
+	spec := s.pool.spec()
+	if g := GrantOf(&s.pool.Meta); g != nil {
+		s.grant = *g
+	} else {
+		// Someone has removed the annotation.
+		s.grant = Grant{Request: strings.TrimPrefix(s.name, t.name+"."), Machines: int64(cmp.Or(tree.Get(spec, "replicas"), tree.Get(spec, "limits", "maxReplicas")).GetNumberValue())}
+	}
+	if shown[machines] = s.grant.Machines; !s.grant.Deleted {
+		shown[requests] = 1
+	}
+	shown[cost], _ = t.capOf(spec)
+
+	status := &s.pool.Status
+	// References are written before a launch, and the status after it.
+	s.held[machines] = max(max(int64(status.Replicas)+int64(status.TerminatingReplicas), s.allocations())-s.grant.Surge, 0)
+	if c := status.HourlyCost; c != nil {
+		for _, sum := range append([]v1beta1.Money{{Amount: c.Amount, Currency: c.Currency}}, c.OtherCurrencies...) {
+			amount, _ := t.millionths(sum)
+			s.held[cost] = max(s.held[cost], amount)
+		}
+	}
+	return least(shown, amounts{1, view.MaxMachines, maxAmount})
+}
+
+func (s *seat) allocations() (n int64) {
+	for _, ref := range tree.Items(s.pool.body, "spec", "crossplane", "resourceRefs") {
+		if tree.Text(ref.GetStructValue(), "kind") == unbounded.KindAllocation {
+			n++
+		}
+	}
+	return n
+}
+
+func (t *tenant) judgeRequest(s *seat) {
+	const asItWas = "; the pool stays as it was"
+	if t.faults != nil {
+		s.refuse(ReasonInvalidTenant, "the platform team must correct the MachineTenant: "+t.faults.Error())
+		return
+	}
+	spec, checked, ask, errs := t.admit(s.request.spec())
+	answered := true
+	if len(errs) == 0 {
+		errs, answered = t.lookUp(s, checked)
+	}
+	switch {
+	case len(errs) > 0 && s.pool != nil:
+		s.refuse(report.ReasonInvalidRequest, text.Clip(errs.ToAggregate().Error(), maxMessage-len(asItWas))+asItWas)
+	case len(errs) > 0:
+		s.refuse(report.ReasonInvalidRequest, errs.ToAggregate().Error())
+	case !answered:
+		s.refuse(ReasonPending, "waiting for Crossplane to find what the request names")
+	case s.pool != nil && s.pool.Meta.Deleting():
+		s.refuse(ReasonPending, "waiting for the earlier pool of this name to go")
+	default:
+		s.spec, s.ask = spec, ask
+	}
+}
+
+// lookUp checks the request's classes, and that a new pool would not take over another's.
+func (t *tenant) lookUp(s *seat, checked *view.Spec) (field.ErrorList, bool) {
+	if s.pool != nil {
+		had, _ := check(s.pool.spec())
+		return t.barred(t.Cluster, checked.Policy.Classes, cmp.Or(had, &view.Spec{}).Policy.Classes)
+	}
+	errs, answered := t.barred(t.Cluster, checked.Policy.Classes, nil)
+	namesakes, looked := t.Cluster(Query{APIVersion: APIVersion, Kind: KindPool, Name: s.name})
+	if len(namesakes) > 0 {
+		errs = append(errs, field.Forbidden(field.NewPath("metadata", "name"), "the MachinePool "+s.name+" exists, and is not this tenant's; choose another name"))
+	}
+	return errs, answered && looked
+}
