@@ -27,9 +27,10 @@ until listening; do
 done
 
 [[ ! -f $folder/xrd.yaml ]] || set -- --xrd "$folder/xrd.yaml" "$@"
+[[ ! -f $folder/requests.yaml ]] || required=$folder/requests.yaml
 [[ ! -f $folder/observed.yaml ]] || set -- --observed-resources "$folder/observed.yaml" "$@"
 crossplane render "$folder/xr.yaml" "$(pick composition.yaml)" "$(pick functions.yaml)" \
-  --required-resources "$(pick classes.yaml)" \
+  --required-resources "${required:-$(pick classes.yaml)}" \
   --crossplane-binary "$(command -v crossplane-core)" \
   --function-annotations "render.crossplane.io/runtime-development-target=127.0.0.1:$port" \
   "$@"

@@ -39,8 +39,9 @@ spec:
       dyn(params).?spec.?crossplane.?resourceRefs.orValue([]) + dyn(params).?spec.?resourceRefs.orValue([])
   - name: expired
     expression: >-
-      dyn(params).?status.?conditions.orValue([]).exists(c, c.type == 'CapacityAvailable' && c.reason == 'LifetimeEnded' &&
-      (has(dyn(params).metadata.namespace) || c.?observedGeneration.orValue(dyn(params).metadata.generation) == dyn(params).metadata.generation))
+      dyn(params).?status.?conditions.orValue([]).exists(c, c.type == 'CapacityAvailable' && c.reason == 'LifetimeEnded') &&
+      (has(dyn(params).metadata.namespace) ||
+      dyn(params).status.conditions.exists(c, c.type == 'Ready' && c.?observedGeneration.orValue(dyn(params).metadata.generation) == dyn(params).metadata.generation))
   validations:
   - expression: >-
       (variables.spec.?replicas.orValue(-1) == 0 || variables.expired) &&

@@ -25,12 +25,13 @@ spec:
   - name: references
     expression: >-
       dyn(oldObject).?spec.?crossplane.?resourceRefs.orValue([]) + dyn(oldObject).?spec.?resourceRefs.orValue([])
-  # A lifetime that has ended asks for no machines, unless it has been edited since. A claim's
-  # conditions are copies, which count its composite's generations.
+  # A lifetime that has ended asks for no machines, unless it has been edited since. Only Crossplane's own
+  # conditions say which generation they are about. A claim's are copies, which count its composite's.
   - name: expired
     expression: >-
-      dyn(oldObject).?status.?conditions.orValue([]).exists(c, c.type == 'CapacityAvailable' && c.reason == 'LifetimeEnded' &&
-      (has(dyn(oldObject).metadata.namespace) || c.?observedGeneration.orValue(dyn(oldObject).metadata.generation) == dyn(oldObject).metadata.generation))
+      dyn(oldObject).?status.?conditions.orValue([]).exists(c, c.type == 'CapacityAvailable' && c.reason == 'LifetimeEnded') &&
+      (has(dyn(oldObject).metadata.namespace) ||
+      dyn(oldObject).status.conditions.exists(c, c.type == 'Ready' && c.?observedGeneration.orValue(dyn(oldObject).metadata.generation) == dyn(oldObject).metadata.generation))
   # Each test covers a gap in the others: references are written before status
   # and can be lost, and neither exists before the first reconcile.
   - name: empty

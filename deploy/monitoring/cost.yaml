@@ -15,3 +15,10 @@ groups:
     expr: sum by (cluster, tenant, currency) (pool:machinepool_hourly_cost:max)
   - record: tenant:machinepool_unpriced_machines:sum
     expr: sum by (cluster, tenant) (pool:machinepool_unpriced_machines:max)
+  # Use against quota, for the tenants that have one.
+  - record: tenant:machinetenant_requests_used:ratio
+    expr: max by (cluster, tenant) (machinetenant_used_requests) / max by (cluster, tenant) (machinetenant_quota_requests)
+  - record: tenant:machinetenant_machines_used:ratio
+    expr: max by (cluster, tenant) (machinetenant_used_machines) / max by (cluster, tenant) (machinetenant_quota_machines)
+  - record: tenant:machinetenant_hourly_cost_used:ratio
+    expr: max by (cluster, tenant, currency) (machinetenant_used_hourly_cost) / max by (cluster, tenant, currency) (machinetenant_quota_hourly_cost)

@@ -63,3 +63,34 @@ spec:
             type: [type]
             status: [status]
             reason: [reason]
+  - groupVersionKind:
+      group: machines.fn.crossplane.io
+      version: v1alpha1
+      kind: MachineTenant
+    metricNamePrefix: machinetenant
+    labelsFromPath:
+      tenant: [metadata, name]
+    errorLogV: 5
+    metrics:
+    - name: quota_requests
+      help: Requests that the quota allows.
+      each: {type: Gauge, gauge: {path: [spec, quota, requests]}}
+    - name: quota_machines
+      help: Machines that the quota allows.
+      each: {type: Gauge, gauge: {path: [spec, quota, machines]}}
+    - name: quota_hourly_cost
+      help: Cost an hour that the quota allows.
+      labelsFromPath:
+        currency: [spec, quota, hourlyCost, currency]
+      each: {type: Gauge, gauge: {path: [spec, quota, hourlyCost, amount]}}
+    - name: used_requests
+      help: Requests charged against it.
+      each: {type: Gauge, gauge: {path: [status, used, requests]}}
+    - name: used_machines
+      help: Machines charged against it.
+      each: {type: Gauge, gauge: {path: [status, used, machines]}}
+    - name: used_hourly_cost
+      help: Cost an hour charged against it.
+      labelsFromPath:
+        currency: [status, used, hourlyCost, currency]
+      each: {type: Gauge, gauge: {path: [status, used, hourlyCost, amount]}}

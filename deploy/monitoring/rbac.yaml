@@ -4,7 +4,7 @@ metadata:
   name: function-machines:metrics
 rules:
 - apiGroups: [machines.fn.crossplane.io]
-  resources: [machinepools]
+  resources: [machinepools, machinetenants]
   verbs: [list, watch]
 # kube-state-metrics finds custom kinds by their definitions.
 - apiGroups: [apiextensions.k8s.io]

@@ -130,7 +130,7 @@ func Approve(p *inspect.Pool, s *inspect.Status, now time.Time) (Plan, error) {
 	}
 	if condition.Reason == report.ReasonRolloutHalted {
 		plan.Risk = "This lifts a halt, and working machines are then replaced with that revision. " + condition.Message
-	} else if slices.ContainsFunc(s.Machines, func(m report.Machine) bool { return m.Canary && m.Phase == "Unready" }) {
+	} else if slices.ContainsFunc(s.Machines, func(m report.Machine) bool { return (m.Canary || p.Mirror()) && m.Phase == "Unready" }) {
 		plan.Risk = "Not every new machine is healthy."
 	}
 	return plan, nil

@@ -121,6 +121,9 @@ func (c *retryCmd) Run(ctx context.Context, s *streams) error {
 
 func (f *actFlags) onMachines(ctx context.Context, s *streams, plan func(*act.Machines) (act.Plan, error)) error {
 	return f.run(ctx, s, func(index *inspect.Index, t inspect.Target) (act.Plan, error) {
+		if t.Pool.Mirror() {
+			return act.Plan{}, errors.New("this acts on a request's machines, which takes the platform team's rights; a team can run status, pause, resume, approve and retry")
+		}
 		status, err := index.Machines(ctx, t.Pool, inspect.Options{Now: time.Now()})
 		if err != nil {
 			return act.Plan{}, err
@@ -138,7 +141,7 @@ func (f *actFlags) run(ctx context.Context, s *streams, decide func(*inspect.Ind
 	if err != nil {
 		return err
 	}
-	index, err := inspect.Read(ctx, client)
+	index, err := inspect.ReadWithRequests(ctx, client, namespace)
 	if err != nil {
 		return err
 	}

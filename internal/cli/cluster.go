@@ -18,7 +18,7 @@ import (
 type clusterFlags struct {
 	Kubeconfig            string   `placeholder:"FILE" predictor:"file" help:"The kubeconfig file. Default: KUBECONFIG, or ~/.kube/config."`
 	Context               string   `placeholder:"NAME" help:"The kubeconfig's context."`
-	Namespace             string   `short:"n" placeholder:"NAME" help:"Where to look for a claim. Pools have no namespace."`
+	Namespace             string   `short:"n" placeholder:"NAME" help:"Where to look for a request or a claim. Pools have no namespace."`
 	As                    string   `placeholder:"USER" help:"The user to impersonate. kubectl's other flags for the connection work too."`
 	AsGroup               []string `hidden:"" sep:"none"`
 	AsUID                 string   `hidden:""`

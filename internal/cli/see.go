@@ -22,7 +22,7 @@ func (c *listCmd) Run(ctx context.Context, s *streams) error {
 	if err != nil {
 		return err
 	}
-	index, err := inspect.Read(ctx, src)
+	index, err := inspect.ReadWithRequests(ctx, src, src.namespace)
 	if err != nil {
 		return err
 	}
@@ -105,7 +105,7 @@ func (c *statusCmd) Run(ctx context.Context, s *streams) error {
 }
 
 func (c *statusCmd) read(ctx context.Context, s *streams, src *source) (*inspect.Status, error) {
-	index, err := inspect.Read(ctx, src)
+	index, err := inspect.ReadWithRequests(ctx, src, src.namespace)
 	if err != nil {
 		return nil, err
 	}

@@ -42,7 +42,7 @@ func (x *Index) Find(ctx context.Context, name, namespace string) (Target, error
 	for _, p := range x.Pools {
 		names = append(names, p.Meta.Name)
 		claimed := p.Claim != nil && p.Claim.Name == bare && p.Claim.Namespace == namespace && is(p.Claim.Resource, "claim")
-		if claimed || (p.Meta.Name == bare && is(p.Resource, "pool")) {
+		if claimed || (p.Meta.Name == bare && is(p.Resource, "pool") && !p.Mirror()) {
 			found = append(found, p)
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/function-machines/function-machines/internal/manifest"
 	"github.com/function-machines/function-machines/internal/preview"
 	"github.com/function-machines/function-machines/internal/structs"
+	"github.com/function-machines/function-machines/internal/team"
 	"github.com/function-machines/function-machines/internal/tree"
 	"github.com/function-machines/function-machines/internal/unbounded"
 )
@@ -40,7 +41,7 @@ type Pool struct {
 	Meta       unbounded.Meta
 	Reported   v1beta1.MachinePoolStatus
 	Conditions unbounded.Conditions
-	// Claim is nil for a composite that has none.
+	// Claim is nil for a composite that has none. A MachineRequest counts as one.
 	Claim *Claim
 }
 
@@ -162,7 +163,9 @@ func (x *Index) pool(loaded *preview.Pool, kinds []kubeapi.Resource) *Pool {
 	_, _ = structs.Decode(loaded.Composite(), &common), structs.Decode(loaded.Status(), &p.Reported)
 	p.Meta, p.Conditions = common.Meta, common.Status.Conditions
 	p.Resource = kinds[slices.IndexFunc(kinds, func(r kubeapi.Resource) bool { return r.Kind == common.Kind })]
-	if ref := tree.Sub(loaded.Composite(), "spec", "claimRef"); ref != nil {
+	if grant := team.GrantOf(&p.Meta); grant != nil {
+		p.Claim = &Claim{Resource: kubeapi.Requests, Namespace: p.Meta.Labels[v1beta1.LabelTenant], Name: grant.Request}
+	} else if ref := tree.Sub(loaded.Composite(), "spec", "claimRef"); ref != nil {
 		p.Claim = &Claim{Namespace: tree.Text(ref, "namespace"), Name: tree.Text(ref, "name")}
 		for _, r := range x.claims {
 			if r.Kind == tree.Text(ref, "kind") {
@@ -201,6 +204,13 @@ func (x *Index) Everything(ctx context.Context) ([]manifest.Document, error) {
 			var claims []manifest.Document
 			claims, err = x.source.List(ctx, r, kubeapi.Query{})
 			all = append(all, claims...)
+		}
+	}
+	for _, r := range []kubeapi.Resource{kubeapi.Tenants, kubeapi.Requests} {
+		if err == nil {
+			var teams []manifest.Document
+			teams, err = x.optional(ctx, r, "Requests cannot be planned")
+			all = append(all, teams...)
 		}
 	}
 	return slices.Concat(x.documents, all), err

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/duration"
 
 	"github.com/function-machines/function-machines/input/v1beta1"
+	"github.com/function-machines/function-machines/internal/kubeapi"
 	"github.com/function-machines/function-machines/internal/pool/report"
 	"github.com/function-machines/function-machines/internal/terminal"
 	"github.com/function-machines/function-machines/internal/text"
@@ -120,6 +121,10 @@ func (f Format) machines(s *Status) string {
 		if m.Protected {
 			why = strings.TrimSuffix("protected, "+why, ", ")
 		}
+		if s.Kind == kubeapi.Requests.Kind {
+			rows = append(rows, []string{0: m.Name, 1: m.Phase, 10: why})
+			continue
+		}
 		rows = append(rows, []string{
 			m.Name, m.Phase, cmp.Or(m.Node, "-"), m.Class + "/" + m.Offering, f.wide(m.InstanceType), f.wide(m.Zone), f.wide(m.CapacityType),
 			f.wide(m.Revision[:min(len(m.Revision), 12)]), cmp.Or(m.Price, "unpriced"), f.age(m.Created), why,
@@ -130,6 +135,9 @@ func (f Format) machines(s *Status) string {
 
 // Canaries is a table of the new machines of a rollout that is at a step or halted.
 func (f Format) Canaries(s *Status) string {
+	if s.Kind == kubeapi.Requests.Kind {
+		return fmt.Sprintf("Up to date: %d. Ready: %d of %d.\n", s.UpdatedReplicas, s.ReadyReplicas, s.Replicas) + f.machines(s)
+	}
 	rows := [][]string{{"NEW MACHINE", "PHASE", "NODE", "ZONE", "REVISION", "AGE", "READY FOR", "WHY"}}
 	for i := range s.Machines {
 		if m := &s.Machines[i]; m.Canary {

@@ -6,10 +6,12 @@ import (
 	"strings"
 
 	"github.com/function-machines/function-machines/input/v1beta1"
+	"github.com/function-machines/function-machines/internal/kubeapi"
 	"github.com/function-machines/function-machines/internal/placement"
 	"github.com/function-machines/function-machines/internal/pool/drain"
 	"github.com/function-machines/function-machines/internal/pool/reason"
 	"github.com/function-machines/function-machines/internal/pool/report"
+	"github.com/function-machines/function-machines/internal/team"
 	"github.com/function-machines/function-machines/internal/unbounded"
 )
 
@@ -17,7 +19,7 @@ import (
 func (a adviser) edit() string { return a.onRequest("edit") }
 
 func (a adviser) onRequest(verb string) string {
-	if c := a.pool.Claim; c != nil {
+	if c := a.pool.Claim; c != nil && !a.pool.Mirror() {
 		return a.Kubectl(verb, cmp.Or(c.Resource.String(), "claim")+"/"+c.Name, "--namespace", c.Namespace)
 	}
 	return a.Kubectl(verb, a.object())
@@ -53,6 +55,12 @@ func (a adviser) forPool(why string) (passing bool, _ []Remedy) {
 		return false, []Remedy{doctor, {"see Crossplane's events", a.Kubectl("describe", a.object())}}
 	case report.ReasonInvalidRequest, report.ReasonInvalidWindow, report.ReasonInvalidRollout:
 		return false, edit("correct the field")
+	case team.ReasonPending:
+		return true, nil
+	case team.ReasonQuotaExceeded, team.ReasonTooManyRequests:
+		return false, append(edit("ask for less, here or in another request"), Remedy{"raise the quota", a.Kubectl("edit", kubeapi.Tenants.String()+"/"+a.pool.Claim.Namespace)})
+	case team.ReasonNoTenant, team.ReasonInvalidTenant:
+		return false, []Remedy{{"make or correct the MachineTenant " + a.pool.Claim.Namespace, a.Kubectl("get", kubeapi.Tenants.String())}}
 	case report.ReasonDrainMisconfigured:
 		return false, []Remedy{{"remove the flag", a.editComposition()}}
 	case placement.ReasonLimitReached:

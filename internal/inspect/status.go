@@ -72,6 +72,9 @@ func (x *Index) Status(ctx context.Context, p *Pool, o Options) (*Status, error)
 	if err != nil {
 		return nil, err
 	}
+	if p.Mirror() {
+		o.Shell.Flags = append(slices.Clone(o.Shell.Flags), "--namespace="+p.Meta.Namespace)
+	}
 	s.Waits = adviser{pool: p, name: x.nameOf(p), status: s, Shell: o.Shell, blind: len(x.Notes) > noted}.waits(pods)
 	s.Notes = append(s.Notes, x.Notes[noted:]...)
 	return s, nil
@@ -89,6 +92,9 @@ func (x *Index) nameOf(p *Pool) string {
 
 // Machines is Status without the waits.
 func (x *Index) Machines(ctx context.Context, p *Pool, o Options) (*Status, error) {
+	if p.Mirror() {
+		return p.mirrored(), nil
+	}
 	selector := stored.Selector(p.ID())
 	if p.Reported.Replicas == 0 {
 		// It may stand aside for the machines of an earlier pool.

@@ -115,6 +115,7 @@ func (p *Pool) problems() (all []Problem) {
 		}
 	}
 	add(v1beta1.ConditionNeedsOperator, unbounded.True)
+	add(v1beta1.ConditionGranted, unbounded.False)
 	add(v1beta1.ConditionCapacityAvailable, unbounded.Unknown)
 	add(v1beta1.ConditionCapacityAvailable, unbounded.False)
 	add(v1beta1.ConditionMachinesUpToDate, unbounded.False, report.ReasonRolloutHalted, report.ReasonRolloutBlocked)

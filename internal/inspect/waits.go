@@ -10,6 +10,7 @@ import (
 	"github.com/function-machines/function-machines/internal/pool/drain"
 	"github.com/function-machines/function-machines/internal/pool/reason"
 	"github.com/function-machines/function-machines/internal/pool/report"
+	"github.com/function-machines/function-machines/internal/team"
 	"github.com/function-machines/function-machines/internal/unbounded"
 )
 
@@ -50,6 +51,9 @@ func (a adviser) waits(pods map[string][]Blocker) []Wait {
 		// Nothing passes while the function is not called.
 		waits[i].Passing = waits[i].Passing && a.pool.Stalled() == nil
 	}
+	if a.pool.Mirror() {
+		a.markPlatforms(waits)
+	}
 	slices.SortStableFunc(waits, func(x, y Wait) int { return rank(x.Passing) - rank(y.Passing) })
 	return append([]Wait{}, waits...)
 }
@@ -80,9 +84,9 @@ func (a adviser) poolWaits() (waits []Wait) {
 	if spec := a.status.Spec; spec != nil && drain.ConnectionFlag(spec) != "" {
 		add(report.ReasonDrainMisconfigured, "no drain starts while the Input's drainJob.extraArgs has "+drain.ConnectionFlag(spec))
 	}
-	for _, conditionType := range []string{v1beta1.ConditionCapacityAvailable, v1beta1.ConditionMachinesUpToDate, v1beta1.ConditionMachinesHealthy} {
+	for _, conditionType := range []string{v1beta1.ConditionGranted, v1beta1.ConditionCapacityAvailable, v1beta1.ConditionMachinesUpToDate, v1beta1.ConditionMachinesHealthy} {
 		switch c := a.pool.Conditions.Get(conditionType); c.Reason {
-		case "", report.ReasonAvailable, report.ReasonUpToDate, report.ReasonHealthy, a.pool.Conditions.Get(v1beta1.ConditionNeedsOperator).Reason:
+		case "", team.ReasonGranted, team.ReasonNoPool, report.ReasonAvailable, report.ReasonUpToDate, report.ReasonHealthy, a.pool.Conditions.Get(v1beta1.ConditionNeedsOperator).Reason:
 		default:
 			add(c.Reason, c.Message)
 		}

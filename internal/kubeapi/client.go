@@ -66,7 +66,7 @@ func (c *Client) List(ctx context.Context, r Resource, q Query) ([]manifest.Docu
 	if r.Plural == "" {
 		return nil, fmt.Errorf("%w the kind %s", ErrNotServed, r.Kind)
 	}
-	req := c.rest.Get().AbsPath(r.path("", ""))
+	req := c.rest.Get().AbsPath(r.path(q.Namespace, ""))
 	if q.Labels != "" {
 		req.Param("labelSelector", q.Labels)
 	}

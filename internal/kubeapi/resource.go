@@ -3,6 +3,7 @@
 package kubeapi
 
 import (
+	"cmp"
 	"context"
 	"path"
 	"strings"
@@ -24,6 +25,8 @@ type Resource struct{ APIVersion, Kind, Plural string }
 // The resources that more than one package reads.
 var (
 	Pools        = Resource{v1beta1.Group + "/v1alpha1", "MachinePool", "machinepools"}
+	Tenants      = Resource{v1beta1.Group + "/v1alpha1", "MachineTenant", "machinetenants"}
+	Requests     = Resource{v1beta1.Group + "/v1alpha1", "MachineRequest", "machinerequests"}
 	Compositions = Resource{"apiextensions.crossplane.io/v1", "Composition", "compositions"}
 	Revisions    = Resource{"apiextensions.crossplane.io/v1", "CompositionRevision", "compositionrevisions"}
 	Definitions  = Resource{"apiextensions.crossplane.io/v1", "CompositeResourceDefinition", "compositeresourcedefinitions"}
@@ -54,15 +57,15 @@ func (r Resource) path(namespace, name string) string {
 	return path.Join(root, r.APIVersion, namespace, r.Plural, name)
 }
 
-// A Query narrows a list by a label selector and a field selector.
-type Query struct{ Labels, Fields string }
+// A Query narrows a list by a label selector, a field selector and a namespace.
+type Query struct{ Labels, Fields, Namespace string }
 
 // Named returns the query for the objects of one name.
 func Named(name string) Query {
 	return Query{Fields: fields.OneTermEqualSelector("metadata.name", name).String()}
 }
 
-// A Source lists objects, in all namespaces.
+// A Source lists objects.
 type Source interface {
 	List(ctx context.Context, r Resource, q Query) ([]manifest.Document, error)
 }
@@ -89,7 +92,7 @@ func (e Export) List(_ context.Context, r Resource, q Query) (found []manifest.D
 		for _, term := range byFields.Requirements() {
 			values[term.Field] = tree.Text(d.Object, strings.Split(term.Field, ".")...)
 		}
-		if !byLabels.Matches(labels.Set(Meta(d).Labels)) || !byFields.Matches(values) {
+		if !byLabels.Matches(labels.Set(Meta(d).Labels)) || !byFields.Matches(values) || cmp.Or(q.Namespace, d.Namespace()) != d.Namespace() {
 			continue
 		}
 		key := [2]string{d.Namespace(), d.Name()}

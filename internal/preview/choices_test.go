@@ -3,6 +3,8 @@ package preview
 import (
 	"strings"
 	"testing"
+
+	"github.com/function-machines/function-machines/internal/manifest"
 )
 
 func TestPlanExplainsEachChoice(t *testing.T) {
@@ -51,6 +53,32 @@ func TestPlanShowsTheSteps(t *testing.T) {
 	for _, want := range []string{"Rollout: step 1 soaks until 2026-12-17T11:00:", "Rollout: step 1 waits for approval of ", "take the real one from status.rollout.gate"} {
 		if !strings.Contains(got, want) {
 			t.Errorf("want %q in:\n%s", want, got)
+		}
+	}
+}
+
+func TestPlanOfRequests(t *testing.T) {
+	const head = "--- {apiVersion: machines.fn.crossplane.io/v1alpha1, kind: "
+	tenant := head + "MachineTenant, metadata: {name: ml}, spec: {classes: [{name: small}], quota: {machines: 2}}}\n"
+	request := func(spec string) string {
+		return head + "MachineRequest, metadata: {name: web, namespace: ml}, spec: {" + spec + "}}\n"
+	}
+	got := plan(t, Options{}, classes, tenant, request("replicas: 3")).String()
+	for _, want := range []string{"MachinePool ml.web: launch 2 machines", "The request ml/web would say QuotaExceeded: quota.machines is 2"} {
+		if !strings.Contains(got, want) {
+			t.Errorf("want %q in:\n%s", want, got)
+		}
+	}
+	for want, files := range map[string]string{
+		"no MachineTenant is named ml": request("replicas: 1"),
+		"spec.classes[0]: Forbidden":   tenant + request("replicas: 1, classes: [{name: large}]"),
+	} {
+		documents, err := manifest.Read(strings.NewReader(classes+"\n"+files), "-")
+		if err == nil {
+			_, err = Load(documents)
+		}
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("want an error with %q, got %v", want, err)
 		}
 	}
 }

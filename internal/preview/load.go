@@ -17,6 +17,7 @@ import (
 	"github.com/function-machines/function-machines/internal/manifest"
 	"github.com/function-machines/function-machines/internal/sandbox/crossplane"
 	"github.com/function-machines/function-machines/internal/structs"
+	"github.com/function-machines/function-machines/internal/team"
 	"github.com/function-machines/function-machines/internal/tree"
 	"github.com/function-machines/function-machines/internal/unbounded"
 )
@@ -35,6 +36,8 @@ const (
 // that an XRD or a Composition names.
 var apiVersions = map[string]string{
 	kindPool:                 v1beta1.Group + "/v1alpha1",
+	team.KindTenant:          team.APIVersion,
+	team.KindRequest:         team.APIVersion,
 	kindInput:                v1beta1.Group + "/v1beta1",
 	kindComposition:          crossplaneAPIVersion,
 	kindRevision:             crossplaneAPIVersion,
@@ -97,6 +100,9 @@ func (s Scope) Load(documents []manifest.Document) ([]*Pool, error) {
 		return nil, err
 	}
 	l.resolveClasses()
+	if err := l.serveTenants(); err != nil {
+		return nil, err
+	}
 	return l.pools()
 }
 
@@ -120,6 +126,9 @@ type loader struct {
 	input      *pipeline
 	composites []manifest.Document
 	claims     []manifest.Document
+	// teams are the tenants and requests. answers are notes for their pools, by name.
+	teams   []manifest.Document
+	answers map[string][]string
 	// strangers are of kinds that nothing here explains.
 	strangers []manifest.Document
 }
@@ -145,6 +154,9 @@ func (l *loader) readKnown(d manifest.Document) (known bool, err error) {
 		return false, nil
 	}
 
+	if ofTeams(d.Object) {
+		return true, l.readTeam(d)
+	}
 	l.shared = l.shared || d.Node != nil
 	switch kind {
 	case kindInput:

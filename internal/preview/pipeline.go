@@ -31,8 +31,11 @@ func ourStep(step *structpb.Struct) bool {
 	return named || similar(input, v1beta1.Group)
 }
 
-// Step returns the step of a Composition that runs the function, or nil.
+// Step returns the step of a Composition that runs the function for a pool, or nil.
 func Step(d manifest.Document) *structpb.Struct {
+	if ofTeams(tree.Sub(d.Object, "spec", "compositeTypeRef")) {
+		return nil
+	}
 	for _, item := range tree.Items(d.Object, "spec", "pipeline") {
 		if ourStep(item.GetStructValue()) {
 			return item.GetStructValue()

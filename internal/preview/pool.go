@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"google.golang.org/protobuf/types/known/structpb"
 
@@ -113,6 +114,9 @@ func claimName(kind, namespace, name string) string {
 }
 
 func (l *loader) noPool() error {
+	if len(l.teams) > 0 {
+		return errors.New(strings.Join(append([]string{"found no MachineRequest that gets a pool."}, l.notes...), " "))
+	}
 	for _, d := range l.strangers {
 		if d.Get("spec", "replicas") != nil || d.Get("spec", "classes") != nil || l.definitions[d.Kind()] != nil {
 			return d.Errorf("found no pool; if this %s is one, also give its Composition, and for a claim its XRD", d.Kind())
@@ -162,9 +166,12 @@ func (l *loader) pool(v *versions) (*Pool, error) {
 	if !l.serves(p.composite) {
 		return nil, nil
 	}
-	if retry := p.request.Get("metadata", "annotations", v1beta1.AnnotationRetry); retry != nil {
-		p.composite = tree.With(p.composite, retry, "metadata", "annotations", v1beta1.AnnotationRetry)
+	for _, key := range []string{v1beta1.AnnotationRetry, v1beta1.AnnotationGrant} {
+		if value := p.request.Get("metadata", "annotations", key); value != nil {
+			p.composite = tree.With(p.composite, value, "metadata", "annotations", key)
+		}
 	}
+	p.notes = slices.Concat(p.notes, l.answers[p.name()])
 	if p.pipeline, err = l.pipelineOf(p.composite, p.request.Position); err != nil {
 		return nil, err
 	}

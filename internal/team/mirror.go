@@ -26,7 +26,8 @@ const settledTTL = 30 * time.Second
 func Mirror(v *View) Result {
 	self := read(v.Composite)
 	self.Meta.Namespace = cmp.Or(self.Meta.Namespace, "default")
-	granted, pool := v.answer(self)
+	tenants := v.named(KindTenant, self.Meta.Namespace)
+	granted, pool := v.answer(self, tenants)
 
 	// An HPA needs a selector from the start.
 	status := v1beta1.MachineRequestStatus{MachinePoolStatus: v1beta1.MachinePoolStatus{Selector: v1beta1.LabelTenant + "=" + self.Meta.Namespace}}
@@ -40,10 +41,13 @@ func Mirror(v *View) Result {
 		result.Ready = current && granted.Status == unbounded.True && pool.Status.Conditions.IsTrue("Ready")
 	}
 	for _, conditionType := range v1beta1.ConditionTypes() {
-		c := report.Condition{Type: conditionType, Status: unbounded.Unknown, Reason: "NoPool", Message: "see the condition Granted"}
+		c := report.Condition{Type: conditionType, Status: unbounded.Unknown, Reason: ReasonNoPool, Message: "see the condition Granted"}
 		if pool != nil && pool.Status.Conditions.Get(conditionType).Status != "" {
 			own := pool.Status.Conditions.Get(conditionType)
 			c.Status, c.Reason, c.Message = own.Status, own.Reason, own.Message
+		}
+		if c.Reason == report.ReasonPaused && len(tenants.found) > 0 && tree.Get(tenants.found[0], "spec", "enforced", "disruption", "paused").GetBoolValue() {
+			c.Message = "the tenant enforces a pause, which only the platform team can end; " + c.Message
 		}
 		if conditionType == v1beta1.ConditionSettled && (!current || granted.Status != unbounded.True) {
 			c = condition(conditionType, false, ReasonPending, "waiting for the pool to follow the request")
@@ -61,12 +65,12 @@ func Mirror(v *View) Result {
 }
 
 // answer returns the request's condition Granted, and its pool or nil.
-func (v *View) answer(self *object) (report.Condition, *object) {
+func (v *View) answer(self *object, tenants lookup) (report.Condition, *object) {
 	not := func(reason, message string) report.Condition {
 		return condition(v1beta1.ConditionGranted, false, reason, message)
 	}
 	namespace := self.Meta.Namespace
-	tenants, pools := v.named(KindTenant, namespace), v.named(KindPool, PoolName(namespace, self.Meta.Name))
+	pools := v.named(KindPool, PoolName(namespace, self.Meta.Name))
 	var pool *object
 	if len(pools.found) > 0 {
 		if pool = read(pools.found[0]); GrantOf(&pool.Meta) == nil || pool.Meta.Labels[v1beta1.LabelTenant] != namespace {

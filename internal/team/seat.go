@@ -33,6 +33,7 @@ type seat struct {
 	// spec is nil unless the request is valid. The pool is then kept as it was, for the reason in answer.
 	spec   *structpb.Struct
 	answer v1beta1.Answer
+	faults field.ErrorList
 	// deleted is set once the request is known to be.
 	deleted bool
 	// ask is what it asks for now, and held what its pool holds, surge aside.
@@ -223,7 +224,7 @@ func (t *tenant) judgeRequest(s *seat) {
 	if len(errs) == 0 {
 		errs, answered = t.lookUp(s, checked)
 	}
-	switch {
+	switch s.faults = errs; {
 	case len(errs) > 0 && s.pool != nil:
 		s.refuse(report.ReasonInvalidRequest, text.Clip(errs.ToAggregate().Error(), maxMessage-len(asItWas))+asItWas)
 	case len(errs) > 0:

@@ -13,6 +13,7 @@ import (
 
 	"google.golang.org/protobuf/types/known/structpb"
 	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/pool/report"
@@ -45,6 +46,7 @@ const (
 	ReasonQuotaExceeded   = "QuotaExceeded"
 	ReasonTooManyRequests = "TooManyRequests"
 	ReasonNoTenant        = "NoTenant"
+	ReasonNoPool          = "NoPool"
 	ReasonInvalidTenant   = "InvalidTenant"
 	ReasonEmptying        = "Emptying"
 	ReasonAwaitingRequest = "AwaitingRequest"
@@ -81,6 +83,8 @@ type Result struct {
 	Conditions []report.Condition
 	Events     []report.Event
 	TTL        time.Duration
+	// Faults are those of a tenant's requests, by name.
+	Faults map[string]field.ErrorList
 }
 
 // An object is a request, a pool or a tenant.

@@ -67,8 +67,9 @@ func Serve(v *View) Result {
 	}
 	t.share()
 
-	result := Result{TTL: idleTTL}
+	result := Result{TTL: idleTTL, Faults: map[string]field.ErrorList{}}
 	for _, s := range t.seats {
+		result.Faults[s.answer.Name] = s.faults
 		if pool := t.compose(s); pool != nil {
 			result.Pools = append(result.Pools, pool)
 		}

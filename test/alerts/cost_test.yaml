@@ -35,3 +35,18 @@ tests:
     eval_time: 2m
     exp_samples:
     - {labels: 'tenant:machinepool_unpriced_machines:sum{tenant="ml"}', value: 3}
+- name: Use is held against each quota that a tenant has.
+  interval: 1m
+  input_series:
+  - {series: 'machinetenant_used_machines{tenant="ml", instance="a"}', values: 30x10}
+  - {series: 'machinetenant_used_machines{tenant="ml", instance="b"}', values: 30x10}
+  - {series: 'machinetenant_quota_machines{tenant="ml", instance="a"}', values: 40x10}
+  - {series: 'machinetenant_used_machines{tenant="web", instance="a"}', values: 3x10}
+  - {series: 'machinetenant_used_hourly_cost{tenant="ml", currency="USD"}', values: 50x10}
+  - {series: 'machinetenant_quota_hourly_cost{tenant="ml", currency="USD"}', values: 200x10}
+  promql_expr_test:
+  - expr: '{__name__=~"tenant:machinetenant_.*"}'
+    eval_time: 2m
+    exp_samples:
+    - {labels: 'tenant:machinetenant_machines_used:ratio{tenant="ml"}', value: 0.75}
+    - {labels: 'tenant:machinetenant_hourly_cost_used:ratio{tenant="ml", currency="USD"}', value: 0.25}

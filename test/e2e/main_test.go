@@ -37,6 +37,7 @@ func TestEndToEnd(t *testing.T) {
 	run := func(t *testing.T, name string, test func(*env)) {
 		t.Run(name, func(t *testing.T) { test(e.in(t)) })
 	}
+	e.follow("Install the kinds for teams")
 	run(t, "Doctor", testDoctor)
 	t.Run("Together", func(t *testing.T) {
 		for name, test := range map[string]func(*env){
@@ -76,6 +77,7 @@ func TestEndToEnd(t *testing.T) {
 			"WaitAfterEdit":                  testWaitAfterEdit,
 			"BlockedDrain":                   testBlockedDrain,
 			"Steering":                       testSteering,
+			"Teams":                          testTeams,
 			"Twins":                          testTwins,
 		} {
 			run(t, name, func(e *env) { e.Parallel(); test(e) })

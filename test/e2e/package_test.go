@@ -55,7 +55,8 @@ func testRender(e *env) {
 
 		var allocations []string
 		for document := range strings.SplitSeq(rendered, "\n---\n") {
-			if strings.Contains(document, "\nkind: MachineAllocation\n") {
+			// A tenant composes pools.
+			if strings.Contains(document, "\nkind: MachineAllocation\n") || strings.Contains(document, v1beta1.AnnotationGrant) {
 				allocations = append(allocations, document)
 			}
 		}

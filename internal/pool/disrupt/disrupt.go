@@ -126,7 +126,8 @@ func Voluntary(v *view.View, memory *stored.Recalled, fleet machine.Fleet, want 
 		}
 		a.askAll(extra)
 	}
-	operating := a.askAll(operations(a.fleet, entries)) > 0
+	// A pool that is to be empty would give each machine back at once.
+	operating := !want.Empty() && a.askAll(operations(a.fleet, entries)) > 0
 	var swaps []Swap
 	var first []proposal
 	if !pace.Gated && pace.Domain == "" {

@@ -179,6 +179,10 @@ func (o *oracle) rolling(m *machine) Waiver {
 		if why := o.pacing(); why != "" {
 			return why
 		}
+		// An operation keeps it between the tries of a drain that fails at once.
+		if why := o.draining(m); why == waiveDrainBlocked {
+			return why
+		}
 		// It waits for the domains before its own, and has what those have.
 		for _, first := range o.where(func(first *machine) bool { return first.Billed() && o.outdated(first) && o.turnOf(first) < o.turnOf(m) }) {
 			if why := o.ailment(first).waiver; why != "" {
@@ -279,6 +283,9 @@ func (o *oracle) holdingUp(id string) Waiver {
 		// A drain that fails at once leaves the machine at work between tries.
 		if why := o.draining(m); why == waiveDrainBlocked {
 			return why
+		}
+		if o.covers(nil, nil) && o.unreleasable(m) {
+			return waiveCredential
 		}
 		if o.tolerated(m) && !m.CordonedByOthers() {
 			return waiveUnrepaired

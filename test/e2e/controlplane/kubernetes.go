@@ -78,7 +78,7 @@ func (c *ControlPlane) StartKubernetes() error {
 	controllers := "--controllers=garbagecollector,clusterrole-aggregation,namespace,disruption,serviceaccount"
 	common := []string{"--kubeconfig=" + c.Kubeconfig, "--secure-port=0", "--leader-elect=false", "--kube-api-qps=200", "--kube-api-burst=400"}
 	if c.Workloads {
-		controllers += ",job,deployment,replicaset,daemonset,podgc"
+		controllers += ",job,deployment,replicaset,daemonset,podgc,horizontalpodautoscaling"
 		if _, err := c.Start("kube-scheduler", nil, append([]string{"kube-scheduler"}, common...)...); err != nil {
 			return err
 		}
