@@ -82,7 +82,7 @@ func (l *loader) serveTenant(tenant manifest.Document) error {
 	if _, faults := request.ReadTenant(tree.Sub(tenant.Object, "spec")); len(faults) > 0 {
 		return tenant.Errors(faults)
 	}
-	composite := tree.With(tree.With(tenant.Object, nil, "metadata", "resourceVersion"), nil, "status")
+	composite := tree.With(tree.With(tenant.Object, nil, "metadata", "managedFields"), nil, "status")
 	result := team.Serve(&team.View{Composite: composite, Cluster: l.find})
 	var status v1beta1.MachineTenantStatus
 	_ = structs.Decode(result.Status, &status) // It has just been encoded.

@@ -73,7 +73,7 @@ type View struct {
 
 // rendered reports whether no API server holds the composite. There is then no cache to wait
 // for, and no definition to look up.
-func (v *View) rendered() bool { return tree.Get(v.Composite, "metadata", "resourceVersion") == nil }
+func (v *View) rendered() bool { return tree.Get(v.Composite, "metadata", "managedFields") == nil }
 
 // A Result is what a tenant or a request is to be.
 type Result struct {

@@ -42,7 +42,7 @@ type world struct {
 func newWorld(t *testing.T, spec string) *world {
 	t.Helper()
 	w := &world{T: t, now: now, objects: map[string]*structpb.Struct{}}
-	w.tenant = parse(t, `{kind: MachineTenant, metadata: {name: ml, uid: t, resourceVersion: "1"}, spec: {classes: [{name: gpu}], `+spec+`}}`)
+	w.tenant = parse(t, `{kind: MachineTenant, metadata: {name: ml, uid: t, managedFields: [{manager: kubectl}]}, spec: {classes: [{name: gpu}], `+spec+`}}`)
 	w.define("CustomResourceDefinition", "machinepools", "uid: a")
 	w.define("CustomResourceDefinition", "machinerequests", "uid: b")
 	w.define("CompositeResourceDefinition", "machinerequests", "uid: c")

@@ -16,7 +16,7 @@ import (
 func underWay(edit func(*stored.Rollout), steps ...view.Step) change {
 	return func(v *view.View) {
 		v.Spec.Rollout.Steps = steps
-		r := &stored.Rollout{Template: stored.TemplateOf(v.Spec), Old: stored.SeqSet{0, 1, 2, 3}, From: 4, Size: 4}
+		r := &stored.Rollout{Template: stored.TemplateOf(v.Spec), Old: stored.SeqSet{0, 1, 2, 3}, From: 4, Size: 4, Tried: true}
 		if edit != nil {
 			edit(r)
 		}

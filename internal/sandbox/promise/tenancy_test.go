@@ -51,7 +51,7 @@ requests: {p: {replicas: 2, placement: {maxHourlyCost: {amount: "2", currency: U
 		"ActsBeforeTheLag": {
 			`{lag: {MachineTenant: 60s, MachinePool: 60s}, for: 10m}, {editRequests: {p: {replicas: 4}}}, {after: 10s, editRequests: {q: {replicas: 4}}}, ` +
 				`{after: 10s, editRequests: {p: {replicas: 5}}}`,
-			tenantWith(nil, "metadata", "resourceVersion"), "overspent",
+			tenantWith(nil, "metadata", "managedFields"), "overspent",
 		},
 		"StopsShortOfTheQuota": {`{editRequests: {p: {replicas: 4}}}`, tenantWith(number(5), "spec", "quota", "machines"), "stuck"},
 		"OverlooksThePause":    {`{after: 1m}`, tenantWith(nil, "spec", "enforced"), "reach"},
