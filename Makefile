@@ -19,7 +19,7 @@ endif
 need = @hack/tools.sh "$(TOOLS)"
 CONTROL_PLANE := kubernetes crossplane-cli crossplane-core kube-state-metrics
 
-.PHONY: help test cosi-client vet lint vulncheck generate check-generated check-install tools render xpkg cli alerts demo e2e transcripts digest soak optimum bench scale
+.PHONY: help test cosi-client vet lint vulncheck generate check-generated check-install tools render xpkg workload-image cli alerts demo e2e transcripts digest soak optimum bench scale
 
 help: ## List the targets.
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -69,6 +69,12 @@ xpkg: ## Build the package for ARCH into dist/, with no Docker engine.
 	crossplane xpkg build --package-root package --embed-runtime-image-tarball dist/runtime-$(ARCH).tar \
 		--package-file dist/function-machines-$(ARCH).xpkg
 
+workload-image: ## Build the workload controller's image for ARCH into dist/, with no Docker engine.
+	CGO_ENABLED=0 GOOS=linux GOARCH=$(ARCH) go build -trimpath \
+		-ldflags '-s -w -X $(MODULE)/internal/version.version=$(VERSION)' -o dist/workload-controller-$(ARCH) ./cmd/workload-controller
+	go run ./hack/image --arch $(ARCH) --name workload-controller --tag workload-controller:latest --port 8080 \
+		dist/workload-controller-$(ARCH) dist/workload-controller-$(ARCH).tar
+
 cli: ## Build bin/machines, and bin/kubectl-machines.
 	go build -o bin/ ./cmd/machines ./cmd/kubectl-machines
 
@@ -84,7 +90,7 @@ bin/demo: xpkg cli
 demo: bin/demo ## Open a shell on a real Crossplane, with a simulated cloud and a pool. Linux only.
 	@bin/demo
 
-e2e: bin/demo ## Test on a real Crossplane and API server. ARGS go to go test.
+e2e: bin/demo workload-image ## Test on a real Crossplane and API server. ARGS go to go test.
 	go test -tags e2e -count 1 ./internal/sandbox/cluster/apiserver ./test/e2e/controlplane
 	go test -tags e2e -count 1 -parallel 32 -timeout 1h -v ./test/e2e $(ARGS)
 

@@ -90,6 +90,7 @@ func TestRunFunction(t *testing.T) {
 		named     = "every MachineAllocation with " + poolLabel + "-name=batch"
 		composed  = "every MachineAllocation with crossplane.io/composite=batch"
 		refusal   = "cannot read the pool, so nothing changes: spec.replicas: Required value: a number of machines, unless capacity is given"
+		demands   = "machinedemands.machines.fn.crossplane.io"
 		awaited   = "waiting for Crossplane to look up MachineClass general, every Job" + ours + ", " + composed + ", " + named +
 			", every MachineAllocation" + ours + ", every MachineOperation" + ours + ", every MachineOperationCredential, every Node" + ours
 	)
@@ -104,8 +105,9 @@ func TestRunFunction(t *testing.T) {
 		"every MachineOperation" + ours:    byLabels(unbounded, "MachineOperation", labels),
 		named:                              byLabels(unbounded, "MachineAllocation", map[string]string{poolLabel + "-name": "batch"}),
 		composed:                           byLabels(unbounded, "MachineAllocation", map[string]string{"crossplane.io/composite": "batch"}),
-		"every Job" + ours:                 byLabels("batch/v1", "Job", labels),
-		"every Node" + ours:                byLabels("v1", "Node", labels),
+		"CustomResourceDefinition " + demands + " in apiextensions.k8s.io/v1": {ApiVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition", Match: &fnv1.ResourceSelector_MatchName{MatchName: demands}},
+		"every Job" + ours:  byLabels("batch/v1", "Job", labels),
+		"every Node" + ours: byLabels("v1", "Node", labels),
 	}}
 	answers := map[string]*fnv1.Resources{}
 	for key := range requirements.GetExtraResources() {

@@ -54,6 +54,84 @@ spec:
           spec:
             description: Spec is the request.
             properties:
+              autoscaling:
+                description: |-
+                  Autoscaling has the pool choose its number of machines, instead of
+                  replicas or capacity.
+                properties:
+                  maxReplicas:
+                    description: MaxReplicas is the most, whatever the schedules and
+                      the pods call for.
+                    format: int32
+                    maximum: 1000
+                    minimum: 0
+                    type: integer
+                  minReplicas:
+                    description: 'MinReplicas is the fewest. Default: 0.'
+                    format: int32
+                    minimum: 0
+                    type: integer
+                  pods:
+                    description: Pods has the pool follow pods. It needs the workload
+                      controller.
+                    properties:
+                      headroom:
+                        description: 'Headroom is how many machines'' worth of free
+                          room to keep. Default: 0.'
+                        format: int32
+                        maximum: 1000
+                        minimum: 0
+                        type: integer
+                      priority:
+                        description: |-
+                          Priority decides among the pools that fit a pod: the highest grows.
+                          Default: 0.
+                        format: int32
+                        type: integer
+                      scaleDownAfter:
+                        description: |-
+                          ScaleDownAfter is how long a machine must be unneeded before it is given
+                          up. Default: 10m.
+                        maxLength: 32
+                        pattern: ^(0|([0-9]+(\.[0-9]+)?(ms|s|m|h))+)$
+                        type: string
+                    type: object
+                  schedules:
+                    description: Schedules raise minReplicas at recurring times.
+                    items:
+                      description: A Schedule raises minReplicas for a recurring time.
+                      properties:
+                        duration:
+                          description: Duration is how long each opening lasts. At
+                            least 1m.
+                          maxLength: 32
+                          pattern: ^(0|([0-9]+(\.[0-9]+)?(ms|s|m|h))+)$
+                          type: string
+                        minReplicas:
+                          description: MinReplicas is the fewest machines meanwhile.
+                          format: int32
+                          minimum: 0
+                          type: integer
+                        schedule:
+                          description: |-
+                            Schedule gives the openings in five-field cron syntax, such as
+                            "0 1 * * SUN".
+                          maxLength: 256
+                          type: string
+                        timeZone:
+                          description: 'TimeZone is an IANA zone name. Default: UTC.'
+                          maxLength: 64
+                          type: string
+                      required:
+                      - duration
+                      - minReplicas
+                      - schedule
+                      type: object
+                    maxItems: 16
+                    type: array
+                required:
+                - maxReplicas
+                type: object
               capacity:
                 additionalProperties:
                   anyOf:
@@ -730,8 +808,12 @@ spec:
                 type: object
             type: object
             x-kubernetes-validations:
-            - message: one of replicas and capacity is required
-              rule: has(self.replicas) || has(self.capacity)
+            - message: one of replicas and capacity is required, or autoscaling
+              rule: has(self.replicas) || has(self.capacity) || has(self.autoscaling)
+            - message: autoscaling takes no capacity, and beside it replicas may only
+                be 0, which empties the pool
+              rule: '!has(self.autoscaling) || (!has(self.capacity) && (!has(self.replicas)
+                || self.replicas == 0))'
             - message: with capacity, replicas may only be 0, which empties the pool
               rule: '!has(self.replicas) || !has(self.capacity) || self.replicas ==
                 0'
@@ -752,6 +834,12 @@ spec:
                 - Protect
                 - ReleaseWithoutDrain
                 type: string
+              desiredReplicas:
+                description: |-
+                  DesiredReplicas is the size that autoscaling has chosen. An XRD of your
+                  own that has autoscaling must declare it.
+                format: int32
+                type: integer
               expiresAt:
                 description: |-
                   ExpiresAt is when the lifetime ends or ended, in RFC 3339. An XRD of your

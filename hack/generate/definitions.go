@@ -46,6 +46,11 @@ func inputCRD(crd *extv1.CustomResourceDefinition) definition[extv1.CustomResour
 	}
 }
 
+func demandCRD(crd *extv1.CustomResourceDefinition) definition[extv1.CustomResourceDefinitionSpec] {
+	crd.Spec.Versions[0].Name = poolVersion
+	return inputCRD(crd)
+}
+
 func shippedXRD(pool *extv1.CustomResourceDefinition) definition[xrdSpec] {
 	return xrd("v2", pool, xrdSpec{
 		Scope: string(pool.Spec.Scope),

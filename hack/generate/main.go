@@ -42,7 +42,7 @@ func run(root string) error {
 	if err != nil {
 		return err
 	}
-	for _, kind := range []string{"Input", "MachinePool", "MachineTenant", "MachineRequest"} {
+	for _, kind := range []string{"Input", "MachinePool", "MachineTenant", "MachineRequest", "MachineDemand"} {
 		if crds[kind] == nil {
 			return errors.New("controller-gen did not describe " + kind)
 		}
@@ -52,6 +52,7 @@ func run(root string) error {
 	for path, object := range map[string]any{
 		"package/input/machines.fn.crossplane.io_inputs.yaml": inputCRD(input),
 		"deploy/xrd.yaml":               shippedXRD(pool),
+		"deploy/workloads/crd.yaml":     demandCRD(crds["MachineDemand"]),
 		"example/claim/xrd.yaml":        claimXRD(pool),
 		"deploy/teams/tenant-xrd.yaml":  shippedXRD(tenant),
 		"deploy/teams/request-xrd.yaml": requestXRD(request),

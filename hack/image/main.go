@@ -19,18 +19,21 @@ import (
 
 type cli struct {
 	Arch    string `help:"Architecture that the binary is built for." required:""`
-	Binary  string `arg:"" help:"The function, built for Linux." type:"existingfile"`
+	Name    string `default:"function" help:"The program's name in the image."`
+	Tag     string `default:"function-machines:runtime" help:"The image's name in the file."`
+	Port    string `default:"9443" help:"The TCP port that it serves."`
+	Binary  string `arg:"" help:"The program, built for Linux." type:"existingfile"`
 	Tarball string `arg:"" help:"File to write, in the format of docker save."`
 }
 
 func main() {
-	ctx := kong.Parse(&cli{}, kong.Description("Wrap the function in a container image."))
+	ctx := kong.Parse(&cli{}, kong.Description("Wrap a program in a container image."))
 	ctx.FatalIfErrorf(ctx.Run())
 }
 
 // Run writes the image. It runs as the Dockerfile's does.
 func (c *cli) Run() error {
-	layer, err := layerOf(c.Binary)
+	layer, err := layerOf(c.Binary, c.Name)
 	if err != nil {
 		return fmt.Errorf("cannot pack %s: %w", c.Binary, err)
 	}
@@ -39,9 +42,9 @@ func (c *cli) Run() error {
 		Architecture: c.Arch,
 		RootFS:       v1.RootFS{Type: "layers"},
 		Config: v1.Config{
-			Entrypoint:   []string{"/function"},
+			Entrypoint:   []string{"/" + c.Name},
 			User:         "65532:65532",
-			ExposedPorts: map[string]struct{}{"9443/tcp": {}},
+			ExposedPorts: map[string]struct{}{c.Port + "/tcp": {}},
 		},
 	})
 	if err != nil {
@@ -51,19 +54,23 @@ func (c *cli) Run() error {
 	if err != nil {
 		return err
 	}
-	return tarball.WriteToFile(c.Tarball, name.MustParseReference("function-machines:runtime"), image)
+	tag, err := name.ParseReference(c.Tag)
+	if err != nil {
+		return err
+	}
+	return tarball.WriteToFile(c.Tarball, tag, image)
 }
 
-// layerOf returns a layer with the binary at /function. It records no time, so
+// layerOf returns a layer with the binary in its root. It records no time, so
 // equal binaries give equal images.
-func layerOf(path string) (v1.Layer, error) {
+func layerOf(path, program string) (v1.Layer, error) {
 	binary, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
 	var archive bytes.Buffer
 	w := tar.NewWriter(&archive)
-	if err := w.WriteHeader(&tar.Header{Name: "function", Mode: 0o755, Size: int64(len(binary))}); err != nil {
+	if err := w.WriteHeader(&tar.Header{Name: program, Mode: 0o755, Size: int64(len(binary))}); err != nil {
 		return nil, err
 	}
 	if _, err := w.Write(binary); err != nil {

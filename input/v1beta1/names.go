@@ -7,6 +7,7 @@ const Group = "machines.fn.crossplane.io"
 const (
 	// AnnotationDoNotDisrupt, on an allocation or its Node, exempts the
 	// machine from rollouts and operations, and puts it last in a scale-down.
+	// With the workload controller, it does the same on a pod.
 	AnnotationDoNotDisrupt = Group + "/do-not-disrupt"
 	// AnnotationDoNotRepair, on an allocation or its Node, keeps a broken
 	// machine for a look: it is replaced, but neither rebooted nor released.
@@ -83,6 +84,9 @@ const LabelTenant = Group + "/tenant"
 
 // AnnotationGrant is a tenant's own record on each of its pools.
 const AnnotationGrant = Group + "/grant"
+
+// ConditionScalingActive is returned for a pool that has, or once had, autoscaling.
+const ConditionScalingActive = "ScalingActive"
 
 // ConditionGranted is returned on a MachineRequest and on a MachineTenant.
 const ConditionGranted = "Granted"

@@ -37,7 +37,8 @@ type MachinePool struct {
 
 // MachinePoolSpec asks for a pool of machines.
 //
-// +kubebuilder:validation:XValidation:rule="has(self.replicas) || has(self.capacity)",message="one of replicas and capacity is required"
+// +kubebuilder:validation:XValidation:rule="has(self.replicas) || has(self.capacity) || has(self.autoscaling)",message="one of replicas and capacity is required, or autoscaling"
+// +kubebuilder:validation:XValidation:rule="!has(self.autoscaling) || (!has(self.capacity) && (!has(self.replicas) || self.replicas == 0))",message="autoscaling takes no capacity, and beside it replicas may only be 0, which empties the pool"
 // +kubebuilder:validation:XValidation:rule="!has(self.replicas) || !has(self.capacity) || self.replicas == 0",message="with capacity, replicas may only be 0, which empties the pool"
 type MachinePoolSpec struct {
 	// Replicas is the number of machines. Zero empties any pool, one with
@@ -53,6 +54,11 @@ type MachinePoolSpec struct {
 	// +kubebuilder:validation:MaxProperties=8
 	// +optional
 	Capacity map[string]resource.Quantity `json:"capacity,omitempty"`
+
+	// Autoscaling has the pool choose its number of machines, instead of
+	// replicas or capacity.
+	// +optional
+	Autoscaling *Autoscaling `json:"autoscaling,omitempty"`
 
 	Settings `json:",inline"`
 }

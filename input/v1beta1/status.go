@@ -8,6 +8,11 @@ type MachinePoolStatus struct {
 	// +kubebuilder:default=0
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
+	// DesiredReplicas is the size that autoscaling has chosen. An XRD of your
+	// own that has autoscaling must declare it.
+	// +optional
+	DesiredReplicas *int32 `json:"desiredReplicas,omitempty"`
+
 	// Replicas is the number of machines that are launching or running.
 	// +optional
 	Replicas int32 `json:"replicas"`

@@ -243,7 +243,7 @@ func TestStatusMakesNoMoreRequestsForALargePool(t *testing.T) {
 		}
 		requests = append(requests, s.requests)
 	}
-	if diff := cmp.Diff([]int{11, 11}, requests); diff != "" {
+	if diff := cmp.Diff([]int{13, 13}, requests); diff != "" {
 		t.Errorf("-want, +got:\n%s", diff)
 	}
 }

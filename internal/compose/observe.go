@@ -54,7 +54,8 @@ func (r *reading) observe(req *fnv1.RunFunctionRequest) (*view.View, needs) {
 	}
 	n := require(v, referenced[kindAllocation])
 	found, awaited := n.answers(req)
-	v.Awaited = awaited
+	v.Awaited, v.ScalingReported = awaited, xr.Status.Conditions.Get(v1beta1.ConditionScalingActive).Status != ""
+	observeDemand(req, n, v)
 
 	var others []*structpb.Struct
 	for _, k := range []kind{kindAllocation, kindOperation, kindJob} {

@@ -80,6 +80,9 @@ func respond(req *fnv1.RunFunctionRequest, statusPath []string, plan pool.Result
 		resources[stored.NodeResourceName(plan.Nodes[i].Meta.Name)] = composed(kindNode, &plan.Nodes[i])
 	}
 
+	if d := plan.Demand; d != nil {
+		resources[demandName(d.Pool)] = composeDemand(d)
+	}
 	tell(rsp, statusPath, structs.Encode(&plan.Status), plan.Ready, plan.Conditions, plan.Events)
 	return rsp
 }

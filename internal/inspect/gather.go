@@ -190,7 +190,12 @@ func (x *Index) objects(ctx context.Context, selector string) ([]manifest.Docume
 		}
 		all = append(all, documents...)
 	}
-	return all, nil
+	demands, err := x.source.List(ctx, kubeapi.Demands, kubeapi.Query{Labels: selector})
+	if errors.Is(err, kubeapi.ErrNotServed) || errors.Is(err, kubeapi.ErrForbidden) {
+		// The pool's conditions say what comes of them.
+		err = nil
+	}
+	return append(all, demands...), err
 }
 
 // Everything returns all that a plan for any of the pools rests on.

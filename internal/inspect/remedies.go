@@ -53,8 +53,14 @@ func (a adviser) forPool(why string) (passing bool, _ []Remedy) {
 		return false, []Remedy{{"let Crossplane go on", a.Kubectl("annotate", a.object(), annotationPaused+"-")}}
 	case reasonNotSynced, reasonNotReconciled, report.ReasonAwaitingResources:
 		return false, []Remedy{doctor, {"see Crossplane's events", a.Kubectl("describe", a.object())}}
-	case report.ReasonInvalidRequest, report.ReasonInvalidWindow, report.ReasonInvalidRollout:
+	case report.ReasonInvalidRequest, report.ReasonInvalidWindow, report.ReasonInvalidRollout, report.ReasonInvalidSchedule:
 		return false, edit("correct the field")
+	case report.ReasonDemandMissing, report.ReasonDemandStale:
+		return false, []Remedy{{"see whether the workload controller runs", a.Kubectl("get", "deployments,pods", "--namespace", "function-machines-workloads")}}
+	case report.ReasonAtMaximum:
+		return false, edit("raise autoscaling.maxReplicas")
+	case report.ReasonPodsUnhelped:
+		return false, []Remedy{{"see why the scheduler refuses them", a.Kubectl("get", "events", "--all-namespaces", "--field-selector", "reason=FailedScheduling")}}
 	case team.ReasonPending:
 		return true, nil
 	case team.ReasonQuotaExceeded, team.ReasonTooManyRequests:

@@ -2,6 +2,7 @@ package inspect
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -73,14 +74,18 @@ func (p *Pool) Summary() Summary {
 
 func (p *Pool) size() string {
 	var spec struct {
-		Replicas *int                 `json:"replicas"`
-		Capacity unbounded.Quantities `json:"capacity"`
+		Replicas    *int                 `json:"replicas"`
+		Capacity    unbounded.Quantities `json:"capacity"`
+		Autoscaling *v1beta1.Autoscaling `json:"autoscaling"`
 	}
 	if path := p.SpecPath(); path != nil {
 		_ = structs.Decode(tree.Sub(p.Composite(), path...), &spec) // The function reports a size that it cannot read.
 	}
 	if spec.Replicas != nil {
 		return strconv.Itoa(*spec.Replicas)
+	}
+	if a, chosen := spec.Autoscaling, p.Reported.DesiredReplicas; a != nil && a.MaxReplicas != nil && chosen != nil {
+		return fmt.Sprintf("%d (%d-%d)", *chosen, *cmp.Or(a.MinReplicas, new(int32)), *a.MaxReplicas)
 	}
 	var amounts []string
 	for _, name := range slices.Sorted(maps.Keys(spec.Capacity)) {
@@ -121,6 +126,8 @@ func (p *Pool) problems() (all []Problem) {
 	add(v1beta1.ConditionMachinesUpToDate, unbounded.False, report.ReasonRolloutHalted, report.ReasonRolloutBlocked)
 	add(v1beta1.ConditionOperationsComplete, unbounded.False, report.ReasonOperationFailed, report.ReasonOperationRefused)
 	add(v1beta1.ConditionMachinesHealthy, unbounded.False)
+	add(v1beta1.ConditionScalingActive, unbounded.False)
+	add(v1beta1.ConditionScalingActive, unbounded.True, report.ReasonPodsUnhelped, report.ReasonAtMaximum)
 	add(v1beta1.ConditionMachinesUpToDate, unbounded.False, report.ReasonAwaitingApproval, report.ReasonPaused, report.ReasonDoNotDisrupt)
 	add(v1beta1.ConditionCapacityAvailable, unbounded.True, placement.ReasonSpotFallback, placement.ReasonSpreadRelaxed, placement.ReasonTooMuchSpot, report.ReasonLifetimeEnded)
 	return all

@@ -84,9 +84,9 @@ func (a adviser) poolWaits() (waits []Wait) {
 	if spec := a.status.Spec; spec != nil && drain.ConnectionFlag(spec) != "" {
 		add(report.ReasonDrainMisconfigured, "no drain starts while the Input's drainJob.extraArgs has "+drain.ConnectionFlag(spec))
 	}
-	for _, conditionType := range []string{v1beta1.ConditionGranted, v1beta1.ConditionCapacityAvailable, v1beta1.ConditionMachinesUpToDate, v1beta1.ConditionMachinesHealthy} {
+	for _, conditionType := range []string{v1beta1.ConditionGranted, v1beta1.ConditionCapacityAvailable, v1beta1.ConditionMachinesUpToDate, v1beta1.ConditionMachinesHealthy, v1beta1.ConditionScalingActive} {
 		switch c := a.pool.Conditions.Get(conditionType); c.Reason {
-		case "", team.ReasonGranted, team.ReasonNoPool, report.ReasonAvailable, report.ReasonUpToDate, report.ReasonHealthy, a.pool.Conditions.Get(v1beta1.ConditionNeedsOperator).Reason:
+		case "", report.ReasonFollowing, report.ReasonFixedSize, team.ReasonGranted, team.ReasonNoPool, report.ReasonAvailable, report.ReasonUpToDate, report.ReasonHealthy, a.pool.Conditions.Get(v1beta1.ConditionNeedsOperator).Reason:
 		default:
 			add(c.Reason, c.Message)
 		}

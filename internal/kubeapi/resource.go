@@ -27,6 +27,7 @@ var (
 	Pools        = Resource{v1beta1.Group + "/v1alpha1", "MachinePool", "machinepools"}
 	Tenants      = Resource{v1beta1.Group + "/v1alpha1", "MachineTenant", "machinetenants"}
 	Requests     = Resource{v1beta1.Group + "/v1alpha1", "MachineRequest", "machinerequests"}
+	Demands      = Resource{v1beta1.Group + "/v1alpha1", "MachineDemand", "machinedemands"}
 	Compositions = Resource{"apiextensions.crossplane.io/v1", "Composition", "compositions"}
 	Revisions    = Resource{"apiextensions.crossplane.io/v1", "CompositionRevision", "compositionrevisions"}
 	Definitions  = Resource{"apiextensions.crossplane.io/v1", "CompositeResourceDefinition", "compositeresourcedefinitions"}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/function-machines/function-machines/internal/unbounded"
 )
 
 // The machines of a colocated pool share one value of each of its keys. Those values,
@@ -28,9 +30,19 @@ func (c *Catalog) Within(home string) *Catalog {
 	if c = cmp.Or(c.whole, c); home == "" {
 		return c
 	}
-	away := func(o *Offer) bool { return c.policy.HomeOf(o) != home }
+	part := c.without(func(o *Offer) bool { return c.policy.HomeOf(o) != home })
+	part.home, part.whole = home, c
+	return part
+}
+
+// InZone returns a catalog that sells only there.
+func (c *Catalog) InZone(zone string) *Catalog {
+	return c.without(func(o *Offer) bool { return o.Domain(unbounded.LabelZone) != zone })
+}
+
+func (c *Catalog) without(away func(*Offer) bool) *Catalog {
 	part := *c
-	part.home, part.whole, part.classes, part.axes = home, c, nil, nil
+	part.classes, part.axes = nil, nil
 	part.Candidates = slices.DeleteFunc(slices.Clone(c.Candidates), away)
 	for _, whole := range c.classes {
 		cl := *whole

@@ -31,6 +31,8 @@ type Trades struct {
 	Returns bool
 	// ReleaseFirst counts on the old machine's share of the cap.
 	ReleaseFirst bool
+	// Within, if set, is a label whose value no swap may change.
+	Within string
 }
 
 // dearSpotPercent is how much less an on-demand machine must cost before spot is
@@ -247,7 +249,7 @@ func (t *trader) bestTrade() (best trade, found bool) {
 			t.purse = purse.less(from.Price.Amount.Neg())
 		}
 		for i := range t.options {
-			if !t.covers(from, i) {
+			if !t.covers(from, i) || (t.Within != "" && t.options[i].Domain(t.Within) != from.Domain(t.Within)) {
 				continue
 			}
 			tr := trade{from: from, to: i, saving: t.saving(from, &t.options[i])}

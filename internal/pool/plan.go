@@ -62,7 +62,7 @@ func Plan(v *view.View) Result {
 		Fleet: fleet, Size: want, Repairs: repairs, Grants: grants, Operated: operated, Order: order,
 		Notes: reason.Merge(want.Notes, found, running.Notes, repairs.Notes, pace.Notes, market.Notes, grants.Notes, operated.Notes, order.Notes, gone.Notes, started),
 		Memory: stored.Memory{
-			Replicas: want.Replicas, Earlier: want.Earlier, Life: want.Life.Memory, Growth: want.Growth.Memory,
+			Replicas: want.Replicas, Earlier: want.Earlier, Life: want.Life.Memory, Growth: want.Growth.Memory, Scaling: want.Scaling.Memory,
 			Brake: repairs.Brake, Rollout: pace.Memory, Paused: grants.Paused, Inherited: grants.Inherited, Next: order.Next, Purchases: order.Purchases,
 			Dipped:     (memory.Dipped || grants.Dipped) && disrupt.StillDipped(fleet, want, order.Choice.Shortage != nil, order.Halt != nil),
 			Operations: operate.Progress(operated.Entries, memory.State), Discards: gone.Discards, Drains: room.Remembered(fleet),
@@ -70,6 +70,7 @@ func Plan(v *view.View) Result {
 	}
 	r := Result{Report: report.Of(v, memory, decided), Jobs: jobs, Operations: slices.Concat(running.Runs, repairs.Reboots, operated.Runs), decided: decided}
 	r.desire(v, fleet, gone)
+	r.Demand = report.Demand(v, decided)
 	return r
 }
 

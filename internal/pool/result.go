@@ -20,6 +20,8 @@ type Result struct {
 	Operations  []unbounded.Operation
 	Jobs        []kube.Job
 	Nodes       []kube.Node
+	// Demand is nil where that kind is not installed.
+	Demand *v1beta1.MachineDemandSpec
 	report.Report
 
 	// decided is nil for a pass that stood still.
@@ -72,6 +74,9 @@ func (r *Result) repeat(id string, kept teardown.Steps) {
 // standStill is the result of a pass that cannot judge: all stays as it is.
 func standStill(v *view.View, memory *stored.Recalled) Result {
 	r := Result{Report: report.Standstill(v, memory.State)}
+	if v.Demand != nil && v.DemandServed {
+		r.Demand = &v.Demand.Spec
+	}
 	keep := func(m *unbounded.Meta, referenced bool) bool {
 		return referenced && !m.Deleting() && !memory.Dropping(m, v.Now)
 	}
@@ -116,7 +121,7 @@ func standStill(v *view.View, memory *stored.Recalled) Result {
 // adopted, which lets Crossplane delete it, and then dropped.
 func standAside(v *view.View, memory *stored.Recalled, relics []machine.Relic) Result {
 	still := standStill(v, memory)
-	r := Result{Report: report.Aside(v, relics), Allocations: still.Allocations, Nodes: still.Nodes}
+	r := Result{Report: report.Aside(v, relics), Allocations: still.Allocations, Nodes: still.Nodes, Demand: still.Demand}
 	unadopted := func(m *unbounded.Meta, referenced bool) bool {
 		return !m.Deleting() && (!referenced || m.Controller().UID == "")
 	}

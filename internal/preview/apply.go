@@ -28,7 +28,7 @@ func applied(edit, live *structpb.Struct) *structpb.Struct {
 	spec := tree.Sub(edit, "spec")
 	if lastApplied(live) != nil {
 		spec = merged(live, edit, "spec")
-	} else if tree.Get(spec, "replicas") == nil && tree.Get(spec, "capacity") == nil {
+	} else if tree.Get(spec, "replicas") == nil && tree.Get(spec, "capacity") == nil && tree.Get(spec, "autoscaling") == nil {
 		spec = tree.With(spec, tree.Get(live, "spec", "replicas"), "replicas")
 	}
 	return tree.With(edit, structpb.NewStructValue(spec), "spec")

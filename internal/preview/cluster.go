@@ -50,6 +50,10 @@ func (p *Pool) newCluster(function crossplane.Function, pipelineContext *structp
 		}
 	}
 
+	if len(p.objects[kindDemand]) > 0 {
+		crd := tree.With(tree.Texts("apiVersion", "apiextensions.k8s.io/v1", "kind", "CustomResourceDefinition").GetStructValue(), text("machinedemands."+v1beta1.Group), "metadata", "name")
+		c.Put(tree.With(crd, tree.List(tree.Texts("type", "Established", "status", unbounded.True)), "status", "conditions"))
+	}
 	// An export may be of either version of Crossplane, and may catch an object
 	// between its reference and its annotation, which would fail every pass.
 	refs := slices.DeleteFunc(slices.Clone(machinery(p.composite, "resourceRefs").GetListValue().GetValues()), func(v *structpb.Value) bool {

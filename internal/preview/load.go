@@ -15,6 +15,7 @@ import (
 	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/kube"
 	"github.com/function-machines/function-machines/internal/manifest"
+	"github.com/function-machines/function-machines/internal/pool/view"
 	"github.com/function-machines/function-machines/internal/sandbox/crossplane"
 	"github.com/function-machines/function-machines/internal/structs"
 	"github.com/function-machines/function-machines/internal/team"
@@ -24,6 +25,7 @@ import (
 
 const (
 	kindPool        = "MachinePool"
+	kindDemand      = "MachineDemand"
 	kindInput       = "Input"
 	kindComposition = "Composition"
 	kindRevision    = "CompositionRevision"
@@ -36,6 +38,7 @@ const (
 // that an XRD or a Composition names.
 var apiVersions = map[string]string{
 	kindPool:                 v1beta1.Group + "/v1alpha1",
+	kindDemand:               team.APIVersion,
 	team.KindTenant:          team.APIVersion,
 	team.KindRequest:         team.APIVersion,
 	kindInput:                v1beta1.Group + "/v1beta1",
@@ -56,6 +59,7 @@ var readers = map[string]func() any{
 	unbounded.KindCredential: func() any { return &unbounded.Credential{} },
 	unbounded.KindAllocation: func() any { return &unbounded.Allocation{} },
 	unbounded.KindOperation:  func() any { return &unbounded.Operation{} },
+	kindDemand:               func() any { return &view.Demand{} },
 	kube.KindNode:            func() any { return &kube.Node{} },
 	kube.KindJob:             func() any { return &kube.Job{} },
 }

@@ -157,6 +157,10 @@ func (pl *play) advance(pass *crossplane.Pass, status *v1beta1.MachinePoolStatus
 	if pass.Changed() {
 		return true
 	}
+	// Such a pool is always called soon, and what pods or schedules do later is no part of the change.
+	if status.DesiredReplicas != nil && len(status.Machines) == 0 && status.NextWindow == "" && len(status.Operations) == 0 {
+		return false
+	}
 
 	if until := pl.rests(status); until.After(pl.cluster.Now) {
 		pl.cluster.Now, pl.waited = until, 0

@@ -91,18 +91,7 @@ func (c *checker) disruption(path *field.Path, d v1beta1.Disruption, spec *view.
 
 	// The planner judges schedules and zones: a bad one must not stop repair.
 	for i, w := range bounded(c, path.Child("windows"), d.Windows, maxWindows) {
-		at := path.Child("windows").Index(i)
-		if w.Duration == "" {
-			c.add(field.Required(at.Child("duration"), "how long each opening lasts, such as 4h"))
-		}
-		if len(w.Schedule) > maxSchedule {
-			c.add(field.TooLong(at.Child("schedule"), "", maxSchedule))
-		}
-		if len(w.TimeZone) > maxZone {
-			c.add(field.TooLong(at.Child("timeZone"), "", maxZone))
-		}
-		length := c.duration(at.Child("duration"), w.Duration, time.Minute, 0)
-		spec.Windows = append(spec.Windows, view.Window{Schedule: w.Schedule, Duration: length, TimeZone: w.TimeZone})
+		spec.Windows = append(spec.Windows, c.window(path.Child("windows").Index(i), w))
 	}
 
 	spec.Rollout = c.rollout(path.Child("rollout"), valueOf(d.Rollout))
@@ -115,6 +104,19 @@ func (c *checker) disruption(path *field.Path, d v1beta1.Disruption, spec *view.
 	if drain.ForceAfter != "" {
 		spec.ForceAfter = new(c.duration(path.Child("drain", "forceAfter"), drain.ForceAfter, 0, 0))
 	}
+}
+
+func (c *checker) window(path *field.Path, w v1beta1.Window) view.Window {
+	if w.Duration == "" {
+		c.add(field.Required(path.Child("duration"), "how long each opening lasts, such as 4h"))
+	}
+	if len(w.Schedule) > maxSchedule {
+		c.add(field.TooLong(path.Child("schedule"), "", maxSchedule))
+	}
+	if len(w.TimeZone) > maxZone {
+		c.add(field.TooLong(path.Child("timeZone"), "", maxZone))
+	}
+	return view.Window{Schedule: w.Schedule, Duration: c.duration(path.Child("duration"), w.Duration, time.Minute, 0), TimeZone: w.TimeZone}
 }
 
 func (c *checker) repair(path *field.Path, r v1beta1.Repair, spec *view.Spec) {

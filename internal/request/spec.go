@@ -55,11 +55,16 @@ func (in *Input) ReadSpec(v *structpb.Value, path *field.Path, exclusive bool) (
 	// A size is refused there, and must not stand in for a missing one here.
 	delete(defaults.GetFields(), "replicas")
 	delete(defaults.GetFields(), "capacity")
+	delete(defaults.GetFields(), "autoscaling")
 
 	var raw v1beta1.MachinePoolSpec
 	c := &checker{unreadable: structs.DecodeStrict(Overlay(defaults, own), &raw, path)}
 	spec := &view.Spec{MaxReplicas: in.maxReplicas, DrainJob: in.drainJob}
-	spec.Target = c.target(path, &raw, written)
+	if raw.Autoscaling != nil {
+		c.autoscaling(path, &raw, spec)
+	} else {
+		spec.Target = c.target(path, &raw, written)
+	}
 	if len(raw.Classes) == 0 {
 		c.add(field.Required(path.Child("classes"), "at least one entry with name, matchLabels or query"+misspelt("classes", written)))
 	}
@@ -112,7 +117,7 @@ func (c *checker) target(path *field.Path, raw *v1beta1.MachinePoolSpec, written
 	unreadable := func(e *field.Error) bool { return strings.HasPrefix(e.Field, at.String()) }
 	switch {
 	case raw.Replicas == nil && len(raw.Capacity) == 0 && !slices.ContainsFunc(c.unreadable, unreadable):
-		c.add(field.Required(path.Child("replicas"), "a number of machines, unless capacity is given"+misspelt("replicas", written)+misspelt("capacity", written)))
+		c.add(field.Required(path.Child("replicas"), "a number of machines, unless capacity is given"+misspelt("replicas", written)+misspelt("capacity", written)+misspelt("autoscaling", written)))
 	case raw.Replicas == nil:
 		return capacity
 	case replicas > 0 && len(raw.Capacity) > 0:

@@ -59,6 +59,10 @@ func Mirror(v *View) Result {
 			result.TTL = settledTTL
 		}
 	}
+	if pool != nil && pool.Status.Conditions.Get(v1beta1.ConditionScalingActive).Status != "" {
+		c := pool.Status.Conditions.Get(v1beta1.ConditionScalingActive)
+		result.Conditions = append(result.Conditions, report.Condition{Type: c.Type, Status: c.Status, Reason: c.Reason, Message: c.Message})
+	}
 	status.ObservedGeneration = self.Meta.Generation
 	result.Status, result.Events = structs.Encode(&status), events(self, &status, result.Conditions)
 	return result

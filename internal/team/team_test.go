@@ -140,8 +140,15 @@ func TestTenant(t *testing.T) {
 		"OwnSurge":      {"Only the tenant raises it.", "", func(w *world) { w.ask("a", "replicas: 3, disruption: {maxSurge: 100%}") }, []string{"a Granted 3/4"}},
 		"EnforcedSurge": {"A percentage is of the grant.", "enforced: {disruption: {maxSurge: 50%}}", func(*world) {}, []string{"a Granted 3/5"}},
 		"OwnLimit":      {"The tighter one applies.", "", func(w *world) { w.ask("a", "replicas: 3, limits: {maxReplicas: 3}") }, []string{"a Granted 3/3"}},
-		"Capacity":      {"It must say how many machines it may hold.", "", func(w *world) { w.ask("a", `capacity: {cpu: "8"}`) }, []string{"a InvalidRequest 3/4"}},
-		"UnknownField":  {"It would end the pass for all.", "", func(w *world) { w.ask("a", "replicas: 1, colour: red") }, []string{"a InvalidRequest 3/4"}},
+		"Autoscaling": {"It is charged its maximum.", "quota: {machines: 5}", func(w *world) {
+			w.ask("a", "autoscaling: {minReplicas: 6, maxReplicas: 9}")
+			w.run(5 * time.Minute)
+			if got := tree.Sub(w.objects["MachinePool/ml.a"], "spec", "autoscaling"); !tree.Equal(got, parse(w.T, "{minReplicas: 5, maxReplicas: 5}")) {
+				w.Errorf("got %v", got)
+			}
+		}, []string{"a QuotaExceeded 0/6"}},
+		"Capacity":     {"It must say how many machines it may hold.", "", func(w *world) { w.ask("a", `capacity: {cpu: "8"}`) }, []string{"a InvalidRequest 3/4"}},
+		"UnknownField": {"It would end the pass for all.", "", func(w *world) { w.ask("a", "replicas: 1, colour: red") }, []string{"a InvalidRequest 3/4"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, tc.tenant)

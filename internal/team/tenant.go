@@ -129,24 +129,39 @@ func (t *tenant) compose(s *seat) *structpb.Struct {
 	return pool
 }
 
+// sizePath returns where a spec has its number of machines, or nil for one of capacity.
+func sizePath(spec *structpb.Struct) []string {
+	for _, path := range [][]string{{"replicas"}, {"autoscaling", "maxReplicas"}} {
+		if tree.Get(spec, path...) != nil {
+			return path
+		}
+	}
+	return nil
+}
+
 // size writes the grant into a pool's spec. Only the limit and the cap bound what it spends.
 func (t *tenant) size(s *seat, spec *structpb.Struct, grant Grant) *structpb.Struct {
 	number := func(n int64) *structpb.Value { return structpb.NewNumberValue(float64(n)) }
 	limit := grant.Machines + grant.Surge
-	if counts := tree.Get(spec, "replicas") != nil; counts || grant.Deleted {
+	path := sizePath(spec)
+	if path != nil {
 		// Stale view: a pass that this one knows nothing of may have acted on a promise.
-		replicas := max(grant.Machines, min(s.ask[machines], s.was.Promised[machines]))
-		if s.pool != nil {
-			replicas = max(replicas, min(s.ask[machines], s.held[machines], int64(tree.Get(s.pool.body, "spec", "replicas").GetNumberValue())))
+		size := max(grant.Machines, min(s.ask[machines], s.was.Promised[machines]))
+		if s.pool != nil && sizePath(s.pool.spec()) != nil {
+			size = max(size, min(s.ask[machines], s.held[machines], int64(tree.Get(s.pool.spec(), sizePath(s.pool.spec())...).GetNumberValue())))
 		}
-		if !counts {
-			replicas = 0
-		} else if grant.Deleted {
-			replicas = min(replicas, s.held[machines])
+		if grant.Deleted {
+			size = min(size, s.held[machines])
 		}
-		if spec = tree.With(spec, number(replicas), "replicas"); counts && tree.Get(spec, "limits", "maxReplicas") != nil {
-			limit = min(limit, int64(tree.Get(spec, "limits", "maxReplicas").GetNumberValue()))
+		if own := tree.Get(spec, "limits", "maxReplicas"); own != nil {
+			limit = min(limit, int64(own.GetNumberValue()))
 		}
+		if spec = tree.With(spec, number(size), path...); tree.Get(spec, "autoscaling", "minReplicas").GetNumberValue() > float64(size) {
+			spec = tree.With(spec, number(size), "autoscaling", "minReplicas")
+		}
+	}
+	if grant.Deleted && len(path) != 1 {
+		spec = tree.With(spec, number(0), "replicas")
 	}
 	if asked, ok := t.capOf(spec); ok && s.Granted[cost] < asked {
 		spec = tree.With(spec, structpb.NewStructValue(structs.Encode(t.money(s.Granted[cost]))), capPath...)

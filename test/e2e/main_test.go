@@ -83,6 +83,7 @@ func TestEndToEnd(t *testing.T) {
 			run(t, name, func(e *env) { e.Parallel(); test(e) })
 		}
 	})
+	run(t, "Autoscaling", testAutoscaling)
 	e.expectNoPodLeft()
 	run(t, "EarlierXRD", testEarlierXRD)
 	run(t, "Upgrade", testUpgrade)

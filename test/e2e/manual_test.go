@@ -25,7 +25,7 @@ func (e *env) prepareManual() {
 }
 
 // pages are those whose commands the tests run.
-var pages = []string{"docs/install.md", "docs/how-to/delete-a-pool.md", "docs/how-to/serve-teams.md"}
+var pages = []string{"docs/install.md", "docs/how-to/delete-a-pool.md", "docs/how-to/serve-teams.md", "docs/how-to/autoscale.md"}
 
 // commands returns the sh blocks under one heading of those pages.
 func commands(t *testing.T, heading string) string {

@@ -300,7 +300,7 @@ func testTeamDefinitionDeleted(e *env) {
 	}
 	e.kubectl("delete", "validatingadmissionpolicybinding/machine-tenant-definitions")
 	e.await("the XRD to be deleted", func() error {
-		_, err := e.cp.Kubectl("delete", "xrd/machinerequests."+v1beta1.Group, "--cascade=foreground", "--timeout=10m")
+		_, err := e.cp.Kubectl("delete", "xrd/machinerequests."+v1beta1.Group, "--timeout=10m")
 		return err
 	})
 	e.follow("Install the kinds for teams")

@@ -103,9 +103,9 @@ func Voluntary(v *view.View, memory *stored.Recalled, fleet machine.Fleet, want 
 	a.blameScaleDown()
 	inherited := g.Inherited != stored.Edited
 	var dip dip
-	if growth := slices.Concat(giveBack(v, a.fleet, want), relocate(v, a.fleet, want, supply)); len(growth) > 0 {
+	if named := slices.Concat(giveBack(v, a.fleet, want), relocate(v, a.fleet, want, supply), unneeded(a.fleet, want)); len(named)+len(want.Scaling.Spare) > 0 {
 		// Until these have gone, others would pass for spare.
-		a.askAll(growth)
+		a.askAll(named)
 	} else {
 		marked := a.askAll(removeFirst(a.fleet, want.Replicas < memory.Replicas))
 		a.askAll(takeBack(v.Catalog, a.fleet, want, g.Paused))
@@ -130,7 +130,7 @@ func Voluntary(v *view.View, memory *stored.Recalled, fleet machine.Fleet, want 
 	operating := !want.Empty() && a.askAll(operations(a.fleet, entries)) > 0
 	var swaps []Swap
 	var first []proposal
-	if !pace.Gated && pace.Domain == "" {
+	if !pace.Gated && pace.Domain == "" && len(want.Scaling.Spare) == 0 {
 		swaps, first = swapper{arbiter: a, supply: supply, inherited: inherited}.swaps()
 	}
 	if operating {

@@ -4,11 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
-	_ "time/tzdata" // The image has no zone files.
-
-	"github.com/robfig/cron/v3"
 
 	"github.com/function-machines/function-machines/internal/placement"
 	"github.com/function-machines/function-machines/internal/pool/reason"
@@ -38,7 +34,7 @@ func checkGate(v *view.View, log *reason.Log) Gate {
 	open := len(v.Spec.Windows) == 0
 	var next time.Time
 	for i, w := range v.Spec.Windows {
-		opens, err := firstOpening(w, v.Now.Add(-w.Duration))
+		opens, err := w.Opening(v.Now)
 		switch {
 		case err != nil:
 			return Gate{Refusal: reason.InvalidWindow, Window: i, Err: err}
@@ -57,40 +53,4 @@ func checkGate(v *view.View, log *reason.Log) Gate {
 		g.Refusal = reason.Paused
 	}
 	return g
-}
-
-// firstOpening returns the window's first opening after t.
-func firstOpening(w view.Window, t time.Time) (time.Time, error) {
-	zone, err := time.LoadLocation(w.TimeZone)
-	if err != nil || w.TimeZone == "Local" {
-		return time.Time{}, fmt.Errorf("timeZone %q is not an IANA zone such as America/Chicago", w.TimeZone)
-	}
-	// The library also takes a zone before the fields, and panics on a bad one.
-	if strings.Contains(w.Schedule, "=") {
-		return time.Time{}, fmt.Errorf("schedule %q is not five cron fields; give the zone in timeZone", w.Schedule)
-	}
-	schedule, err := cron.NewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow).Parse(w.Schedule)
-	if err != nil {
-		return time.Time{}, fmt.Errorf("schedule %q cannot be read as five cron fields, with Sunday as 0 or SUN: %w", w.Schedule, err)
-	}
-	opens := schedule.Next(t.In(zone))
-	for !opens.IsZero() && repeated(opens) {
-		opens = schedule.Next(opens)
-	}
-	if opens.IsZero() {
-		return time.Time{}, errors.New("the schedule never comes")
-	}
-	return opens, nil
-}
-
-// repeated reports whether the clock shows t for the second time, having been
-// put back. Opening again then would stretch the window.
-func repeated(t time.Time) bool {
-	changed, _ := t.ZoneBounds()
-	if changed.IsZero() {
-		return false
-	}
-	_, before := changed.Add(-time.Second).Zone()
-	_, after := t.Zone()
-	return t.Sub(changed) < time.Duration(before-after)*time.Second
 }

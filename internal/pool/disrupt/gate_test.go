@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/function-machines/function-machines/internal/placement"
 	"github.com/function-machines/function-machines/internal/pool/reason"
 	"github.com/function-machines/function-machines/internal/pool/view"
 )
@@ -38,7 +39,7 @@ func TestWindows(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			got := checkGate(&view.View{Now: at, Spec: &view.Spec{Windows: []view.Window{tc.window}}}, reason.NewLog(at))
+			got := checkGate(&view.View{Now: at, Catalog: &placement.Catalog{}, Spec: &view.Spec{Windows: []view.Window{tc.window}}}, reason.NewLog(at))
 			if says := fmt.Sprint(got.Next.UTC().Format(time.RFC3339), got.Err); got.Refusal != tc.refusal || !strings.Contains(says, tc.says) {
 				t.Errorf("got refusal %d, %q; want %d and %q", got.Refusal, says, tc.refusal, tc.says)
 			}

@@ -21,7 +21,9 @@ func (p *pacer) narrow() {
 			m.Verdict.Due = false
 		}
 	}
-	supply := want.Sum(p.fleet, func(m *machine.Machine) bool { return m.Serves() || (m.Staying() && outdated(m)) })
+	supply := want.Sum(p.fleet, func(m *machine.Machine) bool {
+		return (m.Serves() || (m.Staying() && outdated(m))) && !want.Scaling.Spare.Has(m.Seq)
+	})
 	lacking := view.MaxAllocations
 	switch {
 	case !p.Gated:

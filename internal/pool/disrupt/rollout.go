@@ -17,7 +17,7 @@ func rollout(c *placement.Catalog, fleet machine.Fleet, budget Budget, dip bool)
 	if !fleet.Any(keptOutdated) {
 		return nil
 	}
-	kept, want := fleet.Where((*machine.Machine).Kept), budget.size
+	kept, want := fleet.Where((*machine.Machine).Kept).ByEmptiness(), budget.size
 	shrunk := want.Empty() || !kept.Any(func(m *machine.Machine) bool { return m.Current() })
 	members := make([]placement.Member, len(kept))
 	for i, m := range kept {

@@ -55,7 +55,7 @@ func surplus(c *placement.Catalog, fleet machine.Fleet, want size.Size, inherite
 	if !want.Met(fleet, current) {
 		return nil
 	}
-	fleet = fleet.Where(current)
+	fleet = fleet.Where(current).ByEmptiness()
 	members := make([]placement.Member, len(fleet))
 	for i, m := range fleet {
 		members[i] = placement.Member{Offer: m.Offer, Tier: tierOf(m), Fixed: fixed(m), Inherited: inherited && m.Seq < want.Earlier}
@@ -65,6 +65,14 @@ func surplus(c *placement.Catalog, fleet machine.Fleet, want size.Size, inherite
 		extra = append(extra, leave(fleet[i], reason.ScaleDown, reason.Detail{}, pastSize))
 	}
 	return extra
+}
+
+// unneeded proposes the machines by which autoscaling has lowered the size.
+func unneeded(fleet machine.Fleet, want size.Size) (spare []proposal) {
+	for _, m := range fleet.Where(func(m *machine.Machine) bool { return want.Scaling.Spare.Has(m.Seq) && m.Kept() && !fixed(m) }) {
+		spare = append(spare, leave(m, reason.ScaleDown, reason.Because(reason.Unneeded), pastSize))
+	}
+	return spare
 }
 
 // removeFirst proposes the machines with that annotation in a pool with outdated

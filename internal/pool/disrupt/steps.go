@@ -81,6 +81,9 @@ func Paced(v *view.View, memory *stored.Recalled, fleet machine.Fleet, want size
 		p.watchDeaths()
 		p.climb()
 	}
+	if p.Memory.Allowed = nil; p.Gated {
+		p.Memory.Allowed = new(p.Allowed)
+	}
 	if p.markHalt(); !want.Empty() && (p.Gated || v.Spec.Rollout.By != "") {
 		p.narrow()
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/function-machines/function-machines/internal/pool/reason"
 	"github.com/function-machines/function-machines/internal/pool/stored"
 	"github.com/function-machines/function-machines/internal/pool/view"
+	"github.com/function-machines/function-machines/internal/unbounded"
 )
 
 // A Swap is a launch that is to take the place of a machine.
@@ -54,6 +55,10 @@ func (s swapper) swaps() ([]Swap, []proposal) {
 		return nil, nil
 	}
 	looked := placement.Trades{Movable: movable, Young: young, Earlier: earlier, Returns: !s.inherited}
+	if s.Spec.FollowsPods() {
+		// Its pods may be tied to the zone, and would have it bought again.
+		looked.Within = unbounded.LabelZone
+	}
 	if first, atQuota := s.releaseAtQuota(problem, have, looked); atQuota {
 		return nil, first
 	}

@@ -140,7 +140,7 @@ func (b *buyer) fill(short, blocked bool, memory stored.State) Order {
 		o.Choice.Shortage, o.Hopeless = whole.Shortage, true
 		o.TooLarge = b.size.PastCeiling(len(o.Problem.Have), whole)
 	} else {
-		o.Problem, o.Choice, fit = b.choose(room)
+		o.Problem, o.Choice, fit = b.chooseByZone(room)
 	}
 	// Without memory, a refused size cannot be told from a surge above it.
 	adrift, have := b.size.TooLarge && memory == stored.Pruned, len(o.Problem.Have)

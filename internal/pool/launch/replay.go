@@ -62,7 +62,7 @@ func (b *buyer) retrace(first int) {
 		}
 	}
 	earlier.noSurge, earlier.pace = b.noSurge, b.pace
-	_, choice, fit := earlier.choose(earlier.batch())
+	_, choice, fit := earlier.chooseByZone(earlier.batch())
 	fit, _ = earlier.quote(choice, fit, stored.Sound)
 	chosen := choice.Launch[:fit]
 	for i, o := range chosen {

@@ -80,7 +80,7 @@ func (j *judge) reconsider(fleet Fleet) {
 			held[name] += m.Offer.Allocatable[name]
 		}
 	}
-	if held.Covers(j.Spec.Target) {
+	if chosen := j.Status.DesiredReplicas; held.Covers(j.Spec.Target) || (j.Spec.Autoscaling != nil && chosen != nil && held[placement.Machines] >= int64(*chosen)) {
 		return
 	}
 	for _, m := range open {

@@ -36,6 +36,7 @@ func Join(v *view.View) (Fleet, reason.Notes) {
 			j.checkOperations(m)
 		}
 	}
+	j.checkPods(fleet)
 	j.home = Home(v, fleet)
 	for _, m := range fleet {
 		m.Drift = j.drift(m)

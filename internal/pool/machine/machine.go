@@ -41,6 +41,10 @@ type Facts struct {
 	Node            *kube.Node
 	Jobs            []view.Seen[kube.Job]
 	Operations      []view.Seen[unbounded.Operation]
+	// Pinned is set if its Node holds a pod that must not be disrupted. Emptiness is zero unless
+	// its pods fit on the other Nodes, and highest for the emptiest.
+	Pinned    bool
+	Emptiness int
 	// Record is as it was read, with this stage's fields brought up to date.
 	Record stored.Record
 
@@ -164,8 +168,8 @@ func (f *Facts) Flagged(annotation string) bool {
 	return f.Object.Meta.Flag(annotation) || (f.Node != nil && f.Node.Meta.Flag(annotation))
 }
 
-// Protected reports whether the machine is annotated do-not-disrupt.
-func (f *Facts) Protected() bool { return f.Flagged(v1beta1.AnnotationDoNotDisrupt) }
+// Protected reports whether the machine is annotated do-not-disrupt, or one of its pods is.
+func (f *Facts) Protected() bool { return f.Pinned || f.Flagged(v1beta1.AnnotationDoNotDisrupt) }
 
 // Cordoned reports whether the Node takes no new pods.
 func (f *Facts) Cordoned() bool { return f.Node != nil && f.Node.Spec.Unschedulable }

@@ -131,6 +131,7 @@ const (
 	// Died names new machines in Subject. It and AtGate, which has a step in Subject, have a token in Value.
 	Died
 	AtGate
+	Unneeded
 
 	HostReleased
 	HostAbandoned

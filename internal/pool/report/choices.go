@@ -15,7 +15,7 @@ import (
 // choices has a sentence on how the pool stands with each choice that its machines do not show.
 func (r reader) choices() []string {
 	staying := r.Fleet.Where((*machine.Machine).Staying)
-	all := []string{r.home(staying), r.growth(), r.expiry(), r.spotTypes(staying), r.youth(staying)}
+	all := []string{r.scaling(), r.home(staying), r.growth(), r.expiry(), r.spotTypes(staying), r.youth(staying)}
 	if n := staying.Count(func(m *machine.Machine) bool { return m.Offer.Repriced() }); n > 0 {
 		all = append(all, fmt.Sprintf("prices: the Input gives the price of %s.", count(n)))
 	}

@@ -162,6 +162,9 @@ func (r reader) needsOperator() Condition {
 	for _, need := range slices.Sorted(maps.Keys(needs)) {
 		add(string(need), fmt.Sprintf("%s on %s: %s", need, list(needs[need]), advice[need]))
 	}
+	if r.Size.Scaling.Err != nil {
+		add(ReasonInvalidSchedule, r.badSchedule())
+	}
 	if gate := r.Repairs.Gate; gate.Err != nil {
 		add(shut(gate))
 	}

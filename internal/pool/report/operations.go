@@ -79,7 +79,7 @@ func (r reader) whyWaiting(e *operate.Entry) (message string, _ Stall) {
 	case !e.Recalled || refusal == reason.Unconfirmed || r.Operated.Returned:
 		return "about to start", passing
 	case refusal == reason.Protected && len(pending) > 0:
-		return "annotated " + v1beta1.AnnotationDoNotDisrupt + ": " + list(pending.Names()), Stall{Protected: pending[0].Name}
+		return whoProtects(pending), Stall{Protected: pending[0].Name}
 	case refusal == reason.Unavailable:
 		return "waiting for these to be ready: " + list(pending.Where(func(m *machine.Machine) bool { return !m.Protected() }).Names()), Stall{}
 	case refusal == reason.Shrinking:

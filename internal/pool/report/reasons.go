@@ -35,6 +35,17 @@ const (
 	ReasonDoNotDisrupt     = "DoNotDisrupt"
 )
 
+// Reasons of ScalingActive.
+const (
+	ReasonFollowing       = "Following"
+	ReasonAtMaximum       = "AtMaximum"
+	ReasonPodsUnhelped    = "PodsUnhelped"
+	ReasonFixedSize       = "FixedSize"
+	ReasonDemandMissing   = "DemandMissing"
+	ReasonDemandStale     = "DemandStale"
+	ReasonInvalidSchedule = "InvalidSchedule"
+)
+
 // Reasons of MachinesHealthy.
 const (
 	ReasonHealthy      = "Healthy"

@@ -16,6 +16,7 @@ import (
 	"github.com/function-machines/function-machines/internal/pool/size"
 	"github.com/function-machines/function-machines/internal/pool/stored"
 	"github.com/function-machines/function-machines/internal/pool/view"
+	"github.com/function-machines/function-machines/internal/text"
 	"github.com/function-machines/function-machines/internal/unbounded"
 )
 
@@ -23,6 +24,7 @@ const (
 	shortestTTL = 5 * time.Second
 	// busyTTL keeps a changing pool moving when its watch events are dropped.
 	busyTTL    = 15 * time.Second
+	demandTTL  = 10 * time.Second
 	longestTTL = time.Minute
 )
 
@@ -75,13 +77,17 @@ func Of(v *view.View, memory *stored.Recalled, d *Decisions) Report {
 		status.ObservedGeneration = v.Generation
 	}
 	status.HourlyCost, status.Memory = cost(sums, unpriced), memory.Write(d.Memory)
-	return Report{
-		Status:     status,
-		Conditions: conditions(r.capacityAvailable(sums), r.machinesUpToDate(), r.machinesHealthy(), operations, r.needsOperator(), settled),
-		Events:     r.events(),
-		Ready:      ready,
-		TTL:        r.ttl(),
+	all := conditions(r.capacityAvailable(sums), r.machinesUpToDate(), r.machinesHealthy(), operations, r.needsOperator(), settled)
+	if v.Spec.Autoscaling != nil {
+		status.DesiredReplicas = new(int32(d.Size.Scaling.Size))
 	}
+	// A condition that is no longer returned would stay as it was.
+	if v.Spec.Autoscaling != nil || v.ScalingReported {
+		c := r.scalingActive()
+		c.Type, c.Message = v1beta1.ConditionScalingActive, text.Clip(c.Message, maxMessage)
+		all = append(all, c)
+	}
+	return Report{Status: status, Conditions: all, Events: r.events(), Ready: ready, TTL: r.ttl()}
 }
 
 // Standstill reports on a pass that could not judge: all stays as it was.
@@ -110,6 +116,10 @@ func (r reader) ttl() time.Duration {
 	ttl := longestTTL
 	if r.Fleet.Any(func(m *machine.Machine) bool { return astir(m) || (!m.Exit.Dropped && !m.Billed()) }) {
 		ttl = busyTTL
+	}
+	if r.Spec.FollowsPods() {
+		// With its watches off, only this brings it a pending pod.
+		ttl = demandTTL
 	}
 	if wake := r.Notes.Wake; !wake.IsZero() {
 		ttl = min(ttl, (wake.Sub(r.Now) / 2).Truncate(time.Second))

@@ -62,7 +62,7 @@ func (r reader) machinesUpToDate() Condition {
 		return no(why, sentences(message, summary))
 	}
 	if protected := old.Where(func(m *machine.Machine) bool { return m.Protected() }); len(protected) > 0 {
-		return no(ReasonDoNotDisrupt, sentences("annotated "+v1beta1.AnnotationDoNotDisrupt+": "+list(protected.Names()), summary))
+		return no(ReasonDoNotDisrupt, sentences(whoProtects(protected), summary))
 	}
 	return no(ReasonRollingOut, summary)
 }

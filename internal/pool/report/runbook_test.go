@@ -14,6 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/function-machines/function-machines/internal/placement"
+	"github.com/function-machines/function-machines/internal/team"
 	"github.com/function-machines/function-machines/internal/unbounded"
 )
 
@@ -68,6 +69,7 @@ func tabled(t *testing.T, page string) []string {
 
 func TestRunbookGivesEveryReasonOnce(t *testing.T) {
 	want := slices.Concat(constants(t, "reasons.go"), constants(t, "../reason/reason.go"), constants(t, "../reason/cause.go"), placement.Reasons(), unbounded.Holds())
+	want = append(want, team.ReasonGranted, team.ReasonPending, team.ReasonQuotaExceeded, "InvalidRequest", team.ReasonTooManyRequests, team.ReasonNoTenant, team.ReasonInvalidTenant)
 	slices.Sort(want)
 	if diff := cmp.Diff(want, tabled(t, "../../../docs/runbook.md")); diff != "" {
 		t.Errorf("-in the code, +in the runbook:\n%s", diff)

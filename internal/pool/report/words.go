@@ -8,6 +8,7 @@ import (
 
 	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/pool/disrupt"
+	"github.com/function-machines/function-machines/internal/pool/machine"
 	"github.com/function-machines/function-machines/internal/pool/reason"
 	"github.com/function-machines/function-machines/internal/text"
 )
@@ -67,6 +68,7 @@ var phrases = map[reason.DetailKind]string{
 	reason.HasExpired:       "it ended at %[1]s, and the pool stays empty until lifetime is raised or removed",
 	reason.Died:             "new machines fell unhealthy: %[1]s; correct or revert the class or template, or to go on, set disruption.rollout.approved to %[2]s",
 	reason.AtGate:           "step %[1]s is done; to go on, set disruption.rollout.approved to %[2]s",
+	reason.Unneeded:         "its pods fit on the other Nodes",
 	reason.HostReleased:     "released",
 	reason.HostAbandoned:    "abandoned",
 
@@ -104,4 +106,11 @@ func shut(g disrupt.Gate) (why, message string) {
 		return ReasonInvalidWindow, fmt.Sprintf("disruption.windows[%d]: %v; no rollout or operation starts until it is corrected", g.Window, g.Err)
 	}
 	return ReasonOutsideWindow, "the next window opens at " + g.Next.UTC().Format(time.RFC3339)
+}
+
+func whoProtects(protected machine.Fleet) string {
+	if protected.Any(func(m *machine.Machine) bool { return m.Pinned }) {
+		return "annotated do-not-disrupt, or holding a pod that is by the workload controller's last summary: " + list(protected.Names())
+	}
+	return "annotated " + v1beta1.AnnotationDoNotDisrupt + ": " + list(protected.Names())
 }

@@ -30,7 +30,7 @@ func Asked(v *view.View, memory *stored.Recalled) *view.View {
 	}
 	emptied := *v
 	emptied.Spec = new(*v.Spec)
-	emptied.Spec.Target = placement.Resources{placement.Machines: 0}
+	emptied.Spec.Target, emptied.Spec.Autoscaling = placement.Resources{placement.Machines: 0}, nil
 	return &emptied
 }
 

@@ -28,21 +28,26 @@ type Size struct {
 	// Kept is the Spec's MaxKept.
 	Kept *int
 	// Surge is the room that a mix of machines should leave under that limit.
-	Surge  view.Budget
-	Life   Life
-	Growth Growth
+	Surge   view.Budget
+	Life    Life
+	Growth  Growth
+	Scaling Scaling
 	// Earlier is memory's.
 	Earlier int
 	Notes   reason.Notes
 }
 
-// Of takes the size from the request, unless that is past the ceiling or its growth is
+// Of takes the size from the request or its autoscaling, unless that is past the ceiling or its growth is
 // withheld. The view must be the one that Asked returns.
 func Of(v *view.View, memory *stored.Recalled, fleet machine.Fleet) Size {
 	log := reason.NewLog(v.Now)
 	s := Size{Target: v.Spec.Target, Limit: v.Spec.MaxReplicas, Life: lifeOf(v, memory, log), Earlier: earlier(memory, fleet)}
 	if s.Kept = v.Spec.MaxKept; s.Limit != nil && s.Kept == nil {
 		s.Surge = v.Spec.MaxSurge
+	}
+	if v.Spec.Autoscaling != nil {
+		s.Scaling = scalingOf(v, memory, fleet, log)
+		s.Target = placement.Resources{placement.Machines: int64(s.Scaling.Size)}
 	}
 	s.Ceiling, s.Fitting = weigh(v, fleet)
 	switch s.Replicas = s.Target[placement.Machines]; {

@@ -24,9 +24,10 @@ type Memory struct {
 	Replicas int64 `json:"replicas,omitempty"`
 	// Earlier is one more than the number of the last machine that was, or may have been,
 	// bought when spread and spot share were measured in machines. It is zero once they are gone.
-	Earlier int     `json:"earlier,omitempty"`
-	Life    *Life   `json:"life,omitempty"`
-	Growth  *Growth `json:"growth,omitempty"`
+	Earlier int      `json:"earlier,omitempty"`
+	Life    *Life    `json:"life,omitempty"`
+	Growth  *Growth  `json:"growth,omitempty"`
+	Scaling *Scaling `json:"scaling,omitempty"`
 
 	// By launch.
 	Purchases

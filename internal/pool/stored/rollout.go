@@ -28,6 +28,8 @@ type Rollout struct {
 	Soaking Stamp  `json:"soaking,omitempty"`
 	Soaked  Stamp  `json:"soaked,omitempty"`
 	Gate    string `json:"gate,omitempty"`
+	// Allowed is how many new machines there may be, while anything holds the rollout.
+	Allowed *int `json:"allowed,omitempty"`
 	// Dead are the new machines that died, and Excused those of them that an approval has answered.
 	Dead    SeqSet `json:"dead,omitempty"`
 	Excused SeqSet `json:"excused,omitempty"`

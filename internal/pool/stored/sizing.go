@@ -61,3 +61,16 @@ func (g *Growth) Clone() *Growth {
 	}
 	return &c
 }
+
+// Scaling is what autoscaling has chosen.
+type Scaling struct {
+	// Size is the number of machines that the pool keeps. Without Pods, that is only until Since
+	// and scaleDownAfter, when it began with so many.
+	Size  int   `json:"size"`
+	Pods  bool  `json:"pods,omitempty"`
+	Since Stamp `json:"since,omitempty"`
+	// Unneeded has, by machine, the first of the summaries that have all listed it as removable.
+	Unneeded map[string]Stamp `json:"unneeded,omitempty"`
+	// Unwanted is the same for the part of Size that has no machine, and that no pod calls for.
+	Unwanted Stamp `json:"unwanted,omitempty"`
+}

@@ -20,7 +20,9 @@ const MaxAllocations = MaxMachines + 100
 type Spec struct {
 	// Target is the size: a number of placement.Machines, or capacity.
 	Target placement.Resources
-	Policy placement.Policy
+	// Autoscaling, if set, chooses a size of at most Target.
+	Autoscaling *Autoscaling `json:",omitempty"`
+	Policy      placement.Policy
 	// Template is what each new allocation carries, beside its offering.
 	Template Template
 	// MaxReplicas is the tighter of the limits, or nil. MaxKept is the most machines that a
@@ -93,12 +95,24 @@ type Operation struct {
 // DefaultOperationTimeout is for an entry that gives none, or whose own is not known.
 const DefaultOperationTimeout = 30 * time.Minute
 
-// A Window is a recurring time in which voluntary disruption may start.
-type Window struct {
-	Schedule string
-	Duration time.Duration
-	TimeZone string
+// Autoscaling is how a pool chooses its number of machines.
+type Autoscaling struct {
+	Min, Max  int
+	Schedules []Schedule
+	// Pods is set if it follows them. Without that, ScaleDownAfter is only how long it keeps what it had at first.
+	Pods               bool
+	Headroom, Priority int
+	ScaleDownAfter     time.Duration
 }
+
+// A Schedule raises the fewest machines while it is open.
+type Schedule struct {
+	Window
+	Min int
+}
+
+// FollowsPods reports whether pods decide the size.
+func (s *Spec) FollowsPods() bool { return s.Autoscaling != nil && s.Autoscaling.Pods }
 
 // A Rollout is how the replacement of outdated machines is paced.
 type Rollout struct {

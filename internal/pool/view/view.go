@@ -64,6 +64,10 @@ type View struct {
 	Operations  []Seen[unbounded.Operation]
 	Jobs        []Seen[kube.Job]
 	Nodes       []Seen[kube.Node]
+	// Demand is nil unless the pool has composed one. DemandServed is set if it can, and ScalingReported
+	// if it has the condition ScalingActive.
+	Demand                        *Demand
+	DemandServed, ScalingReported bool
 	// Namesakes are the other allocations that carry the pool's name. They are looked
 	// for only while the pool has none.
 	Namesakes     []*unbounded.Allocation

@@ -22,6 +22,7 @@ import (
 var (
 	histories = flag.Uint("histories", 300, "how many histories to explore")
 	first     = flag.Uint("seed", 0, "the seed of the first history")
+	scaling   = flag.Bool("scaling", false, "explore only the histories that have pods")
 	teams     = flag.Bool("teams", false, "explore only the histories that have a tenant")
 	shrinks   = flag.Int("shrink", 1, "how many failures of each kind to shrink")
 	save      = flag.String("save", "", "a folder in which to save the shrunk scenarios")
@@ -44,7 +45,9 @@ func TestExplore(t *testing.T) {
 	for i := range *histories {
 		group.Go(func() error {
 			seed := uint32(*first + i)
-			if *teams {
+			if *scaling {
+				seed = uint32((*first/scalingEvery+i)*scalingEvery + scalingAt)
+			} else if *teams {
 				seed = uint32((*first/teamEvery+i+1)*teamEvery - 1)
 			}
 			s, err := Generate(seed)

@@ -62,6 +62,9 @@ func Generate(seed uint32) (*scenario.Scenario, error) {
 	if seed%teamEvery == teamEvery-1 {
 		return decode(g.team())
 	}
+	if seed%scalingEvery == scalingAt {
+		return decode(g.scaling())
+	}
 	trouble := pick(g.dice, g.storm, g.storm, g.storm, g.storm, g.storm, g.rush, g.rush, g.situation, g.situation, g.situation)()
 	maps.DeleteFunc(g.request, func(_ string, v any) bool { o, ok := v.(object); return v == nil || (ok && len(o) == 0) })
 	// The checks time a pool only while Crossplane keeps to its TTL.

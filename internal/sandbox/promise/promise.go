@@ -81,6 +81,7 @@ type Checker struct {
 	pause                   pause
 
 	life       life
+	scaling    scaling
 	growth     growth
 	rollout    rollout
 	departures departures
@@ -157,6 +158,7 @@ func (c *Checker) Pass(p *crossplane.Pass, before *fleet.Fleet, t Truth) {
 		return
 	}
 	v := c.view(p, before, t.Fleet)
+	c.checkScaling(v)
 	c.checkLifetime(v, t)
 	c.noteSickness(v)
 	c.noteGrowth(v)
@@ -196,7 +198,7 @@ func (c *Checker) noteAsked(v *view) {
 			if m := v.before.Machine(key.Name); m != nil && v.pass.Err != nil && tree.Text(body, "metadata", "annotations", v1beta1.AnnotationLeaving) != "" {
 				c.askedLeave[m.UID] = true
 			}
-		} else if v.pass.Err != nil && v.pass.Seen[key] == nil {
+		} else if v.pass.Err != nil && v.pass.Seen[key] == nil && key.Kind != kindDemand {
 			o := crossplane.NewObject(body)
 			if m := v.before.Machine(o.Label(v1beta1.LabelPool) + "-" + o.Label(v1beta1.LabelMachine)); m != nil {
 				c.operated[run{machine: m.UID, entry: o.Annotation(v1beta1.AnnotationOperation)}] = true

@@ -99,7 +99,7 @@ func (t terms) allowed(pool *crossplane.Object) share {
 
 func asks(request *crossplane.Object) share {
 	spec := specOf[v1beta1.MachinePoolSpec](request)
-	return share{int64(or(cmp.Or(spec.Replicas, or(spec.Limits, v1beta1.PoolLimits{}).MaxReplicas), 0)), capOf(&spec)}
+	return share{int64(or(cmp.Or(spec.Replicas, or(spec.Autoscaling, v1beta1.Autoscaling{}).MaxReplicas, or(spec.Limits, v1beta1.PoolLimits{}).MaxReplicas), 0)), capOf(&spec)}
 }
 
 func (t terms) holds(f *fleet.Fleet, pool *crossplane.Object) (s share) {

@@ -53,7 +53,7 @@ func (c *Checker) oracle(t Truth) *oracle {
 			v.all = append(v.all, &machine{Machine: m, was: m, seen: m.MachineAllocation, node: m.Node, marked: m.Node == nil && c.marked[m.UID]})
 		}
 	}
-	if c.life.over(v.request, c.clock.last) {
+	if c.scaling.apply(v); c.life.over(v.request, c.clock.last) {
 		v.request = v.sized(nil)
 	}
 	v.findHome()

@@ -62,6 +62,8 @@ type machine struct {
 	remade bool
 	// marked is set when its Node is gone, and was last shown annotated do-not-repair.
 	marked bool
+	// pinned is set when the summary says that one of its pods must not be disrupted.
+	pinned bool
 }
 
 func (c *Checker) view(p *crossplane.Pass, before, after *fleet.Fleet) *view {
@@ -113,7 +115,7 @@ func (m *machine) flagged(annotation string) bool {
 		(m.marked && annotation == v1beta1.AnnotationDoNotRepair)
 }
 
-func (m *machine) protected() bool { return m.flagged(v1beta1.AnnotationDoNotDisrupt) }
+func (m *machine) protected() bool { return m.pinned || m.flagged(v1beta1.AnnotationDoNotDisrupt) }
 
 // lost reports whether an allocation is past saving through no act of the pool's.
 func lost(a *api.MachineAllocation) bool {

@@ -23,7 +23,7 @@ func (c *Checker) checkWrites(v *view) {
 			} else {
 				c.failf(NoRejectedWrite, "refused", "the API server refused a write to %s: %v", w.Key, w.Err)
 			}
-		case w.Verb == crossplane.VerbApply && w.Old != nil && w.New != nil && !tree.Equal(fixedSpec(w.Old), fixedSpec(w.New)):
+		case w.Verb == crossplane.VerbApply && w.Key.Kind != kindDemand && w.Old != nil && w.New != nil && !tree.Equal(fixedSpec(w.Old), fixedSpec(w.New)):
 			c.failf(NoRejectedWrite, "changed", "the spec of %s changed after it was made", w.Key)
 		}
 	}

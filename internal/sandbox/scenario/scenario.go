@@ -113,6 +113,9 @@ type Step struct {
 	Release *Selector `json:"release,omitempty"`
 	// Drainer starts or stops a controller that answers External drains.
 	Drainer *bool `json:"drainer,omitempty"`
+	// WorkloadController starts or stops it. Its first start installs the kind MachineDemand.
+	WorkloadController *bool `json:"workloadController,omitempty"`
+	Pods               *Pods `json:"pods,omitempty"`
 
 	// Class is a JSON merge patch of the class that it names, or a new class.
 	Class       *structpb.Struct `json:"class,omitempty"`
@@ -141,6 +144,18 @@ type Step struct {
 	Position manifest.Position `json:"-"`
 }
 
+// Pods sets how many pods a group has. The other fields are those of the pods that this adds.
+type Pods struct {
+	Name  string `json:"name"`
+	Count *int   `json:"count"`
+	// CPU defaults to 1.
+	CPU  int    `json:"cpu,omitempty"`
+	Zone string `json:"zone,omitempty"`
+	// Protected pods are annotated do-not-disrupt. Unbindable ones stay pending, for no cause that can be seen.
+	Protected  bool `json:"protected,omitempty"`
+	Unbindable bool `json:"unbindable,omitempty"`
+}
+
 // All stands for every kind in Step.Lag.
 const All = "all"
 
@@ -149,8 +164,10 @@ func Kinds() []string {
 	return []string{"MachinePool", "MachineClass", "MachineOperationCredential", "MachineAllocation", "MachineOperation", "Node", "Job"}
 }
 
-// LaggingKinds are Kinds, and those that only a scenario with a tenant has.
-func LaggingKinds() []string { return append(Kinds(), "MachineTenant", "MachineRequest") }
+// LaggingKinds are Kinds, and those that only some scenarios have.
+func LaggingKinds() []string {
+	return append(Kinds(), "MachineTenant", "MachineRequest", "MachineDemand")
+}
 
 // A Selector picks the machines that meet all of its fields, in the order of
 // their numbers.
@@ -255,6 +272,7 @@ type Expectation struct {
 	Jobs        *Range `json:"jobs,omitempty"`
 	Operations  *Range `json:"operations,omitempty"`
 	Leaked      *Range `json:"leaked,omitempty"`
+	PendingPods *Range `json:"pendingPods,omitempty"`
 	HourlyCost  *Range `json:"hourlyCost,omitempty"`
 	MemoryBytes *Range `json:"memoryBytes,omitempty"`
 	// Namesakes counts the Nodes that the fault Namesake made, and that nobody has

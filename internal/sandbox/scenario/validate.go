@@ -209,6 +209,12 @@ func (v *validator) step(s *Step, path *field.Path) {
 	switch {
 	case s.Scale != nil:
 		v.unless(*s.Scale >= 0 && *s.Scale <= math.MaxInt32, path.Child("scale"), "must be a number of machines")
+	case s.Pods != nil:
+		path = path.Child("pods")
+		v.unless(len(validation.IsDNS1123Label(s.Pods.Name)) == 0, path.Child("name"), "must be lower-case letters, digits and dashes")
+		v.unless(s.Pods.Count != nil && *s.Pods.Count >= 0 && *s.Pods.Count <= 10_000, path.Child("count"), "must be from 0 to 10000")
+		v.unless(s.Pods.CPU >= 0 && s.Pods.CPU <= 1000, path.Child("cpu"), "must be from 1 to 1000")
+		v.add(oneOf(path.Child("zone"), s.Pods.Zone, v.zones)...)
 	case s.Annotate != nil:
 		path = path.Child("annotate")
 		v.selector(&s.Annotate.Selector, path)

@@ -66,7 +66,7 @@ func (v *validator) expectation(e *Expectation, path *field.Path) {
 // reported checks what is expected of a composite with that type of status.
 func (v *validator) reported(e Request, status any, path *field.Path) {
 	for _, name := range slices.Sorted(maps.Keys(e.Conditions)) {
-		v.add(oneOf(path.Child("conditions").Key(name), name, append(v1beta1.ConditionTypes(), "Ready", "Synced", v1beta1.ConditionGranted))...)
+		v.add(oneOf(path.Child("conditions").Key(name), name, append(v1beta1.ConditionTypes(), "Ready", "Synced", v1beta1.ConditionGranted, v1beta1.ConditionScalingActive))...)
 	}
 	// Only the names are checked: a pattern's values may be of other types.
 	for _, err := range structs.DecodeStrict(e.Status, status, path.Child("status")) {

@@ -33,6 +33,11 @@ func TestTeams(t *testing.T) {
 	scenariotest.Run(t, function, "../../../example/scenarios/teams", "testdata/teams")
 }
 
+// These follow schedules and pods.
+func TestAutoscaling(t *testing.T) {
+	scenariotest.Run(t, function, "../../../example/scenarios/autoscaling", "testdata/autoscaling")
+}
+
 // The end-to-end tests play these on a real Crossplane too.
 func TestTwins(t *testing.T) {
 	scenariotest.Run(t, function, "../../../test/e2e/twins", "testdata/twins")

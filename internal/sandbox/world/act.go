@@ -54,6 +54,8 @@ func (w *World) act(s *scenario.Step) error {
 		return w.each(s, s.Release, w.release)
 	case s.Drainer != nil:
 		w.drainer.on, w.stale = *s.Drainer, true
+	case s.Pods != nil || s.WorkloadController != nil:
+		return w.actOnWorkloads(s)
 	case s.Class != nil || s.Offerings != nil || s.DeleteClass != "":
 		return w.editClasses(s)
 	case s.Credentials != nil:

@@ -49,6 +49,7 @@ func (v *verdict) counts(name string, want []scenario.Count, ms []*fleet.Machine
 func (w *World) misses(e *scenario.Expectation) []string {
 	var v verdict
 	w.judgeNow(&v, e)
+	v.count("pendingPods", e.PendingPods, w.workloads.Pending())
 	w.judgeSinceMark(&v, e)
 	xr := w.pool
 	if w.team != nil {

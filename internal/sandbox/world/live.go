@@ -82,7 +82,7 @@ func (w *World) applyPool(body *structpb.Struct) error {
 	if errs := structs.DecodeStrict(spec, &request, field.NewPath("spec")); len(errs) > 0 {
 		return errs.ToAggregate()
 	}
-	if request.Replicas == nil && request.Capacity == nil {
+	if request.Replicas == nil && request.Capacity == nil && request.Autoscaling == nil {
 		return errors.New("spec: one of replicas and capacity is required")
 	}
 

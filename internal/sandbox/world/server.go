@@ -37,8 +37,20 @@ func NewPool(name string, spec *structpb.Struct) *structpb.Struct {
 }
 
 func (w *World) createPool(body *structpb.Struct) error {
+	return w.putPool(w.created(body))
+}
+
+// created gives a new object what the API server does.
+func (w *World) created(body *structpb.Struct) *structpb.Struct {
 	stamp := tree.Texts("uid", string(w.store.NewUID()), "creationTimestamp", w.now.Format(time.RFC3339)).GetStructValue()
-	return w.putPool(tree.With(body, structpb.NewStructValue(tree.Patch(tree.Sub(body, "metadata"), stamp)), "metadata"))
+	return tree.With(body, structpb.NewStructValue(tree.Patch(tree.Sub(body, "metadata"), stamp)), "metadata")
+}
+
+// define installs the definition of one of the project's kinds.
+func (w *World) define(apiVersion, kind, plural string) {
+	body := tree.With(tree.Texts("apiVersion", apiVersion, "kind", kind).GetStructValue(), tree.Texts("name", plural+"."+v1beta1.Group, "uid", plural), "metadata")
+	o := crossplane.NewObject(tree.With(body, tree.List(tree.Texts("type", "Established", "status", api.True)), "status", "conditions"))
+	w.crossplane.Observe(w.now, o.Key, o)
 }
 
 // putPool stores a version of the pool.
@@ -178,15 +190,19 @@ func (s server) Update(body *structpb.Struct) error {
 }
 
 func (s server) UpdateStatus(body *structpb.Struct) error {
-	if s.team == nil {
+	switch {
+	case tree.Text(body, "kind") == kindDemand:
+		s.writeDemand(body)
+	case s.team == nil:
 		return s.putPool(body)
+	default:
+		s.putComposite(body)
 	}
-	s.putComposite(body)
 	return nil
 }
 
 func (s server) Delete(key crossplane.Key) error {
-	if key.Kind == PoolKind {
+	if key.Kind == PoolKind || key.Kind == kindDemand {
 		s.crossplane.Observe(s.now, key, nil)
 		return nil
 	}

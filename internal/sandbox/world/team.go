@@ -34,14 +34,10 @@ type team struct {
 
 func (w *World) startTeam() {
 	w.team = &team{auditor: promise.NewAuditor(), checkers: map[string]*promise.Checker{}}
-	for _, d := range [][3]string{
-		{"apiextensions.k8s.io/v1", "CustomResourceDefinition", "machinepools"}, {"apiextensions.k8s.io/v1", "CustomResourceDefinition", "machinetenants"},
-		{"apiextensions.k8s.io/v1", "CustomResourceDefinition", "machinerequests"}, {"apiextensions.crossplane.io/v1", "CompositeResourceDefinition", "machinerequests"},
-	} {
-		body := tree.With(tree.Texts("apiVersion", d[0], "kind", d[1]).GetStructValue(), tree.Texts("name", d[2]+"."+v1beta1.Group, "uid", d[2]), "metadata")
-		o := crossplane.NewObject(tree.With(body, tree.List(tree.Texts("type", "Established", "status", api.True)), "status", "conditions"))
-		w.crossplane.Observe(w.now, o.Key, o)
+	for _, plural := range []string{"machinepools", "machinetenants", "machinerequests"} {
+		w.define("apiextensions.k8s.io/v1", "CustomResourceDefinition", plural)
 	}
+	w.define("apiextensions.crossplane.io/v1", "CompositeResourceDefinition", "machinerequests")
 	w.patchComposite(tenantKey, w.scenario.Tenant)
 	w.editRequests(w.scenario.Requests)
 }
@@ -82,7 +78,7 @@ func (w *World) putComposite(body *structpb.Struct) {
 	var old *structpb.Struct
 	if o := w.crossplane.Get(key); o != nil {
 		old = o.Body
-	} else if body = tree.Patch(body, tree.With(nil, tree.Texts("uid", string(w.store.NewUID()), "creationTimestamp", w.now.Format(time.RFC3339)), "metadata")); key.Kind == PoolKind {
+	} else if body = w.created(body); key.Kind == PoolKind {
 		body = tree.With(body, structpb.NewNumberValue(0), "status", "observedGeneration")
 		w.team.checkers[tree.Text(body, "metadata", "uid")] = promise.NewChecker()
 	}

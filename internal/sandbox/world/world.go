@@ -87,6 +87,8 @@ type World struct {
 	noise   *scenario.PriceNoise
 	drainer drainer
 
+	workloads workloads
+
 	result   Result
 	measures measures
 }

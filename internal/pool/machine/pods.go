@@ -1,0 +1,34 @@
+package machine
+
+import (
+	"cmp"
+	"slices"
+)
+
+// checkPods takes in the workload controller's summary. One that is stale still protects.
+func (j *judge) checkPods(fleet Fleet) {
+	if j.Demand == nil {
+		return
+	}
+	byNode := map[string]*Machine{}
+	for _, m := range fleet.Where(func(m *Machine) bool { return m.Node != nil }) {
+		byNode[m.Node.Meta.Name] = m
+	}
+	for _, node := range j.Demand.Status.Protected {
+		if m := byNode[node]; m != nil {
+			m.Pinned = true
+		}
+	}
+	if summary, _ := j.Summary(); summary != nil {
+		for i, node := range summary.Removable {
+			if m := byNode[node]; m != nil {
+				m.Emptiness = len(summary.Removable) - i
+			}
+		}
+	}
+}
+
+// ByEmptiness returns the fleet with the emptiest last, which is where a choice among equals starts.
+func (f Fleet) ByEmptiness() Fleet {
+	return slices.SortedStableFunc(slices.Values(f), func(a, b *Machine) int { return cmp.Compare(a.Emptiness, b.Emptiness) })
+}
