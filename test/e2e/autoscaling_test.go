@@ -107,12 +107,12 @@ func (p *pool) finish(label string) {
 
 func testMixedPods(e *env) {
 	const machine, daemon = 8000, 100
-	p := e.followingPool("mixed", "mixed", "")
-	manifests := work("DaemonSet", "mixed-agent", "mixed", 0, daemon, "", "")
+	p := e.followingPool("assorted", "assorted", "")
+	manifests := work("DaemonSet", "assorted-agent", "assorted", 0, daemon, "", "")
 	// By first-fit decreasing, each of free is what a machine has left.
 	var free []int
 	for _, size := range []struct{ pods, milliCPU int }{{10, 3000}, {25, 1700}, {55, 1000}, {90, 450}, {120, 200}} {
-		manifests += work("Deployment", fmt.Sprint("mixed-", size.milliCPU), "mixed", size.pods, size.milliCPU, "", "")
+		manifests += work("Deployment", fmt.Sprint("assorted-", size.milliCPU), "assorted", size.pods, size.milliCPU, "", "")
 		for range size.pods {
 			i := slices.IndexFunc(free, func(left int) bool { return left >= size.milliCPU })
 			if i < 0 {
@@ -122,13 +122,13 @@ func testMixedPods(e *env) {
 		}
 	}
 	e.must(e.cp.Apply(manifests))
-	const selector = "work=mixed,app!=mixed-agent"
+	const selector = "work=assorted,app!=assorted-agent"
 	e.awaitBound(selector, 300)
 
 	first := slices.MinFunc(e.pods("default", selector), func(a, b corev1.Pod) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
 	bought := slices.MinFunc(p.allocations(), func(a, b *api.MachineAllocation) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
 	e.Logf("The first allocation came %s after the first pod.", bought.CreationTimestamp.Sub(first.CreationTimestamp.Time))
-	p.finish("mixed")
+	p.finish("assorted")
 	hosts := len(p.hosts())
 	e.Logf("The pool bought %d machines. First-fit decreasing needs %d.", hosts, len(free))
 	if hosts*10 > len(free)*11 {

@@ -50,14 +50,16 @@ func miswriting(change func(*request, *response)) crossplane.Function {
 }
 
 // assuming is the function acting as if the pool's spec had this merge patch.
-func assuming(t *testing.T, patch string) crossplane.Function {
+func assuming(t *testing.T, patch string, only ...func(*structpb.Struct) bool) crossplane.Function {
 	t.Helper()
 	fields := &structpb.Struct{}
 	if err := yaml.Unmarshal([]byte("spec: {"+patch+"}"), fields); err != nil {
 		t.Fatal(err)
 	}
 	return misreading(func(req *request) {
-		req.Observed.Composite.Resource = tree.Patch(req.GetObserved().GetComposite().GetResource(), fields)
+		if xr := req.GetObserved().GetComposite().GetResource(); len(only) == 0 || only[0](xr) {
+			req.Observed.Composite.Resource = tree.Patch(xr, fields)
+		}
 	})
 }
 

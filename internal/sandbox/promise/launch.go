@@ -126,6 +126,10 @@ func (c *Checker) checkSpread(v *view, launched, serving []*machine) {
 		return
 	}
 	for _, s := range v.placement.Spread {
+		if c.scaling.tied && s.TopologyKey == api.LabelZone {
+			c.waive(waiveTied)
+			continue
+		}
 		free := !c.cooling.wary(v.now) && v.now.Sub(c.upsets.failing) > longestCooldown && len(v.placement.Spread) == 1 && len(v.caps) == 0 && v.placement.Spot == nil
 		if s.WhenUnsatisfiable != v1beta1.UnsatisfiableWait && !free {
 			continue

@@ -10,6 +10,7 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/function-machines/function-machines/input/v1beta1"
+	"github.com/function-machines/function-machines/internal/sandbox/api"
 	"github.com/function-machines/function-machines/internal/sandbox/cloud"
 	"github.com/function-machines/function-machines/internal/sandbox/fleet"
 	"github.com/function-machines/function-machines/internal/tree"
@@ -333,7 +334,11 @@ func (o *oracle) misplaced() want {
 	case len(spread) == 1 && spot == nil && o.counts():
 		key := spread[0].TopologyKey
 		if t := o.domains(key, o.all); t.most-t.least > int(or(spread[0].MaxSkew, 1)) {
-			return o.moving(fmt.Sprintf("one value of %s has %d machines, and another %d", key, t.most, t.least),
+			text := fmt.Sprintf("one value of %s has %d machines, and another %d", key, t.most, t.least)
+			if key == api.LabelZone && o.followsPods() {
+				return want{text: text, optional: true, waiver: waiveTied}
+			}
+			return o.moving(text,
 				func(m *machine) bool { return t.machines[o.domain(m, key)] == t.most },
 				func(g *good) bool { return g.domain(key) != "" && t.machines[g.domain(key)] == t.least })
 		}

@@ -27,12 +27,17 @@ type scaling struct {
 	// began is the first pass with autoscaling of the present kind, and seen the last that saw an edit.
 	began, seen time.Time
 	request     *request
+	// higher is the size before it was last lowered, at that time.
+	higher  int64
+	lowered time.Time
 	// asked is the last number of replicas before that.
 	asked int64
 	// listed is since when, by the summaries' own times, each Node has been removable.
 	listed map[string]time.Time
 	// protected are the Nodes that the last summary said so of.
 	protected []string
+	// tied is set if the summary that the last pass saw needs machines in some zone.
+	tied bool
 }
 
 // floor is the least size that minReplicas and the open schedules allow. It is not sure if one cannot be read.
@@ -75,7 +80,7 @@ func (s *scaling) read(v *view) (fresh *v1beta1.MachineDemandStatus) {
 			_ = structs.Decode(tree.Sub(o.Body, "status"), &summary) // The sandbox wrote it.
 		}
 	}
-	s.protected = summary.Protected
+	s.protected, s.tied = summary.Protected, slices.ContainsFunc(summary.Needed, func(n v1beta1.Need) bool { return n.Zone != "" })
 	observed, _ := time.Parse(time.RFC3339, summary.ObservedAt)
 	if v.now.Sub(observed) > summaryLife {
 		return nil
@@ -119,6 +124,9 @@ func (c *Checker) checkScaling(v *view) {
 		return
 	}
 	size, last := int64(chosen.GetNumberValue()), s.size
+	if last != nil && size < *last {
+		s.higher, s.lowered = *last, v.now
+	}
 	if s.size = &size; last == nil || *last != size {
 		c.Edited(v.pass.At)
 	}
@@ -170,7 +178,8 @@ func (c *Checker) checkUnneeded(v *view, size, most int64) {
 			c.failf(NoSurpriseLoss, "dip", "autoscaling began with %d machines, where the pool had %d", size, had)
 		}
 	}
-	if !v.followsPods() || last == nil || before > min(int64(last.GetNumberValue()), most) || v.now.Sub(s.seen) <= 2*crossplane.MaxLag {
+	// A machine begins to leave some passes after the choice.
+	if !v.followsPods() || !v.recent(s.lowered) || before > min(s.higher, most) || v.now.Sub(s.seen) <= 2*crossplane.MaxLag {
 		return
 	}
 	for _, m := range v.all {

@@ -40,6 +40,7 @@ const (
 	waiveApproval    Waiver = "awaiting-approval"
 	waiveUnseenClass Waiver = "class-unseen"
 	waiveRest        Waiver = "operation-pause"
+	waiveTied        Waiver = "pods-tied-to-zones"
 )
 
 // These excuse a pool that is caught at work, because new work keeps coming.

@@ -109,3 +109,31 @@ pool:
   capacity: {cpu: "250"}
   classes: [{name: general}]
   placement: {spread: [{topologyKey: topology.kubernetes.io/zone}]}
+---
+name: soak
+description: A canary soaks, in a pool with a lifetime.
+classes: [{name: general, offerings: [{zone: a, price: "0.38"}]}]
+pool: {replicas: 3, classes: [{name: general}], lifetime: 48h, disruption: {rollout: {steps: [{machines: 1, soak: 2h, approval: true}]}}}
+steps:
+- settle: 30m
+- class: {name: general, revision: v2}
+- {after: 30m, expect: {status: {rollout: {waitingFor: Soak}}}}
+---
+name: approval
+description: A rollout waits for its approval.
+classes: [{name: general, offerings: [{zone: a, price: "0.38"}]}]
+pool: {replicas: 3, classes: [{name: general}], disruption: {rollout: {steps: [{machines: 1, approval: true}]}}}
+steps:
+- settle: 30m
+- class: {name: general, revision: v2}
+- {after: 30m, expect: {status: {rollout: {waitingFor: Approval}}}}
+---
+name: unneeded
+description: One machine of a pool that follows pods has been unneeded for half of scaleDownAfter.
+classes: [{name: general, offerings: [{zone: a, price: "0.38"}]}]
+pool: {classes: [{name: general}], autoscaling: {maxReplicas: 5, pods: {scaleDownAfter: 20m}}}
+steps:
+- workloadController: true
+- pods: {name: web, count: 3, cpu: 5}
+- {after: 20m, pods: {name: web, count: 2}}
+- {after: 10m, expect: {ready: 3}}
