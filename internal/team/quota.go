@@ -137,6 +137,9 @@ func (t *tenant) deal(r resource, quota int64) (ample bool) {
 		own := s.reserved(r)
 		if s.Dealt[r] = s.Granted[r]; r == requests || s.Dealt[requests] > 0 {
 			s.Dealt[r] = min(s.ask[r], max(quota-(taken-own), s.charge()[r]))
+			if r == machines && s.whole && s.Dealt[r] < s.ask[r] {
+				s.Dealt[r] = min(s.Dealt[r], s.charge()[r])
+			}
 		}
 		taken += max(s.Dealt[r]-own, 0)
 		if r == requests || s.Dealt[requests]+s.Promised[requests] > 0 {
@@ -152,7 +155,7 @@ func (t *tenant) ripen(old *deal) bool {
 	var outcome, pools []any
 	for _, s := range t.seats {
 		if !s.Granted.covers(s.ask) {
-			outcome, pools = append(outcome, s.name, s.Version, fmt.Sprint(s.Dealt)), append(pools, s.applied())
+			outcome, pools = append(outcome, s.name, fmt.Sprint(s.Dealt)), append(pools, s.applied())
 		}
 	}
 	d := deal{Outcome: digest(outcome...)[:12], Pools: digest(pools...)[:12], Since: t.now}

@@ -3,6 +3,7 @@ package team
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -141,14 +142,29 @@ func (r *rules) keep(spec *structpb.Struct) *structpb.Struct {
 	if len(allowed) < len(entries) {
 		spec = tree.With(spec, tree.List(allowed...), "operations")
 	}
-	if _, errs := check(r.enforce(spec)); len(errs) == 0 {
-		return r.enforce(spec)
+	fitting := *r
+	fitting.enforced = nil
+	fitting.take(r.enforced, spec)
+	return fitting.enforce(spec)
+}
+
+// take adds to the enforced values those at a path of all that are not at odds with the spec.
+func (r *rules) take(all, spec *structpb.Struct, path ...string) {
+	before := r.enforced
+	if r.enforced = all; len(path) > 0 {
+		r.enforced = tree.With(before, tree.Get(all, path...), path...)
 	}
-	// Some enforced value is at odds with the request. These two cannot be.
-	if paused := tree.Get(r.enforced, "disruption", "paused"); paused != nil {
-		spec = tree.With(spec, paused, "disruption", "paused")
+	if _, errs := check(r.enforce(spec)); len(errs) == 0 || slices.Equal(path, []string{"disruption", "paused"}) {
+		return
 	}
-	return tree.With(spec, r.classes, "limits", "classes")
+	r.enforced = before
+	part := all
+	if len(path) > 0 {
+		part = tree.Sub(all, path...)
+	}
+	for _, name := range slices.Sorted(maps.Keys(part.GetFields())) {
+		r.take(all, spec, append(slices.Clip(path), name)...)
+	}
 }
 
 var capPath = []string{"placement", "maxHourlyCost"}

@@ -36,6 +36,8 @@ type seat struct {
 	faults field.ErrorList
 	// deleted is set once the request is known to be.
 	deleted bool
+	// whole is set if part of a rise is of no use to it.
+	whole bool
 	// ask is what it asks for now, and held what its pool holds, surge aside.
 	ask, held amounts
 }
@@ -147,6 +149,9 @@ func (t *tenant) judge(s *seat) {
 	shown := t.readPool(s)
 	s.answer.Name = s.grant.Request
 	switch {
+	case s.outlived():
+		s.answer.Name, s.answer.Version, s.deleted = s.request.Meta.Name, s.request.version(), true
+		s.refuse(ReasonPending, "waiting for the expired pool of this name to go")
 	case s.request != nil:
 		s.answer.Name, s.answer.Version, s.Missing, s.Dropped = s.request.Meta.Name, s.request.version(), 0, 0
 		t.judgeRequest(s)
@@ -166,6 +171,8 @@ func (t *tenant) judge(s *seat) {
 		s.Version, s.Ask = s.answer.Version, s.ask
 	case s.deleted:
 		s.Version, s.Ask = "deleted", amounts{}
+	case len(s.faults) > 0 && (s.pool == nil || s.grant.Deleted):
+		// It has no pool to keep as it was.
 	default:
 		if s.ask = most(shown, s.Granted, s.Promised); s.Version != "" {
 			// Stale view: the pool may not yet show that the request was last lowered.
@@ -194,7 +201,14 @@ func (t *tenant) readPool(s *seat) (shown amounts) {
 
 	status := &s.pool.Status
 	// References are written before a launch, and the status after it.
-	s.held[machines] = max(max(int64(status.Replicas)+int64(status.TerminatingReplicas), s.allocations())-s.grant.Surge, 0)
+	s.held[machines] = max(int64(status.Replicas)+int64(status.TerminatingReplicas), s.allocations())
+	// A pool that is to be empty has no surge, and one of capacity keeps what a lower limit has no room for.
+	if s.grant.Machines > 0 {
+		s.held[machines] = max(s.held[machines]-s.grant.Surge, 0)
+	}
+	if sizePath(spec) == nil {
+		s.held[machines] = max(s.held[machines], int64(status.UpdatedReplicas))
+	}
 	if c := status.HourlyCost; c != nil {
 		for _, sum := range append([]v1beta1.Money{{Amount: c.Amount, Currency: c.Currency}}, c.OtherCurrencies...) {
 			amount, _ := t.millionths(sum)
@@ -202,6 +216,15 @@ func (t *tenant) readPool(s *seat) (shown amounts) {
 		}
 	}
 	return least(shown, amounts{1, view.MaxMachines, maxAmount})
+}
+
+// outlived reports whether the request was made after its name's pool had expired. That pool must go first.
+func (s *seat) outlived() bool {
+	if s.request == nil || s.pool == nil {
+		return false
+	}
+	expired, err := time.Parse(time.RFC3339, tree.Text(s.pool.body, "status", "expiresAt"))
+	return err == nil && s.request.Meta.CreationTimestamp.After(expired)
 }
 
 func (s *seat) allocations() (n int64) {
@@ -234,7 +257,7 @@ func (t *tenant) judgeRequest(s *seat) {
 	case s.pool != nil && s.pool.Meta.Deleting():
 		s.refuse(ReasonPending, "waiting for the earlier pool of this name to go")
 	default:
-		s.spec, s.ask = spec, ask
+		s.spec, s.ask, s.whole = spec, ask, tree.Get(spec, "placement", "allOrNothing") != nil && checked.Autoscaling == nil
 	}
 }
 

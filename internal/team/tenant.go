@@ -94,7 +94,7 @@ func (t *tenant) compose(s *seat) *structpb.Struct {
 	switch {
 	case s.pool == nil && (s.spec == nil || s.Granted[requests] == 0), s.pool != nil && s.pool.Meta.Deleting():
 		return nil
-	case s.request == nil && s.deleted && s.grant.Deleted && s.empty() && s.Peak == amounts{}:
+	case s.deleted && s.grant.Deleted && s.empty() && s.Peak == amounts{}:
 		// One that the tenant does not refer to is taken back first, unless it is only a stale sight of one that has gone.
 		if s.referenced {
 			s.Dropped = t.now
@@ -110,7 +110,8 @@ func (t *tenant) compose(s *seat) *structpb.Struct {
 	} else {
 		retry = s.pool.Meta.Annotations[v1beta1.AnnotationRetry]
 	}
-	if spec != nil || s.deleted {
+	// A pool that changed with each edit would keep its own rise waiting.
+	if (spec != nil && (s.Granted.covers(s.Dealt) || s.pool == nil)) || s.deleted {
 		grant.Version = s.Version
 	}
 	if spec == nil {
@@ -150,6 +151,10 @@ func (t *tenant) size(s *seat, spec *structpb.Struct, grant Grant) *structpb.Str
 		if s.pool != nil && sizePath(s.pool.spec()) != nil {
 			size = max(size, min(s.ask[machines], s.held[machines], int64(tree.Get(s.pool.spec(), sizePath(s.pool.spec())...).GetNumberValue())))
 		}
+		if s.spec != nil && s.grant.Deleted {
+			// Its request is back.
+			size = max(size, min(s.ask[machines], s.held[machines]))
+		}
 		if grant.Deleted {
 			size = min(size, s.held[machines])
 		}
@@ -165,6 +170,9 @@ func (t *tenant) size(s *seat, spec *structpb.Struct, grant Grant) *structpb.Str
 	}
 	if asked, ok := t.capOf(spec); ok && s.Granted[cost] < asked {
 		spec = tree.With(spec, structpb.NewStructValue(structs.Encode(t.money(s.Granted[cost]))), capPath...)
+	} else if !ok && t.HourlyCost != nil && t.faults == nil && !grant.Deleted {
+		// The quota is newer than the request, whose pool may keep what it has.
+		spec = tree.With(spec, structpb.NewStructValue(structs.Encode(t.money(s.held[cost]))), capPath...)
 	}
 	return tree.With(spec, number(limit), "limits", "maxReplicas")
 }

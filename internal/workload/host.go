@@ -19,6 +19,8 @@ type host struct {
 	repellers []*pod
 	// closed is set where no more pods can go.
 	closed bool
+	// tied is set on a new machine that has a pod which would not run in every zone.
+	tied bool
 }
 
 func (h *host) fits(p *pod) bool {
@@ -44,8 +46,9 @@ func (h *host) add(p *pod) {
 
 // place adds a pod that fits, and keeps the zones that suit it.
 func (h *host) place(p *pod) {
-	if h.add(p); len(h.sites) > 1 {
-		h.sites = slices.DeleteFunc(h.sites, func(site *corev1.Node) bool { return !p.accepts(site) })
+	if h.add(p); h.node == nil {
+		refused := func(site *corev1.Node) bool { return !p.accepts(site) }
+		h.sites, h.tied = slices.DeleteFunc(h.sites, refused), h.tied || slices.ContainsFunc(h.pool.blank.sites, refused)
 	}
 }
 

@@ -87,10 +87,14 @@ func (p *pool) lacksHeadroom() int {
 	if p.blank == nil || p.growth.Headroom == 0 {
 		return 0
 	}
-	var free amounts
+	free := make(amounts, len(p.blank.size))
 	for _, h := range slices.Concat(p.nodes, p.coming, p.wanted) {
 		if !h.closed {
 			free.add(h.free, 1)
+			// What a Node lacks of its offering, another would lack too.
+			for r, listed := range p.blank.size {
+				free[r] += max(listed-h.size.at(r), 0)
+			}
 		}
 	}
 	lack := 0.0
@@ -99,7 +103,7 @@ func (p *pool) lacksHeadroom() int {
 			lack = max(lack, float64(p.growth.Headroom)-float64(free.at(r))/float64(each))
 		}
 	}
-	// A Node has a little less than its offering lists, and that is no reason for another.
+	// Static pods take a little of each Node, and that is no reason for another.
 	const slack = 0.1
 	return int(math.Ceil(lack - slack))
 }
@@ -109,7 +113,7 @@ func (p *pool) needs() (needs []v1beta1.Need) {
 	count := map[string]int32{}
 	for _, h := range p.wanted {
 		zone := ""
-		if len(h.sites) < len(p.blank.sites) {
+		if h.tied {
 			zone = zoneOf(slices.MinFunc(h.sites, func(a, b *corev1.Node) int { return int(count[zoneOf(a)] - count[zoneOf(b)]) }))
 		}
 		count[zone]++

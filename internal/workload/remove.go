@@ -43,7 +43,7 @@ func (s *survey) findRemovable() {
 		}
 	}
 	for _, p := range slices.Backward(s.pools) {
-		if p.growth != nil && len(p.wanted) == 0 {
+		if p.growth != nil && !slices.ContainsFunc(p.wanted, func(h *host) bool { return !h.tied }) {
 			r.list(p, ranked[p])
 		}
 	}
@@ -59,7 +59,8 @@ func (p *pool) candidates() []*host {
 		for _, m := range movers {
 			used.add(m.asks, 1)
 		}
-		if !h.closed && !slices.ContainsFunc(h.pods, (*pod).protected) && !slices.ContainsFunc(movers, stays) {
+		// A cordoned Node may go once nothing is left on it.
+		if (!h.closed || (ready(h.node) && len(movers) == 0)) && !slices.ContainsFunc(h.pods, (*pod).protected) && !slices.ContainsFunc(movers, stays) {
 			hosts, load[h] = append(hosts, h), used.share(h.size)
 		}
 	}
@@ -112,7 +113,9 @@ func (r *rehearsal) tookHeadroom(own *pool, from int) bool {
 
 // empty moves a Node's pods as the scheduler would, in the order that wastes most: the smallest first.
 func (r *rehearsal) empty(h *host) bool {
-	h.closed, r.emptied = true, append(r.emptied, h)
+	if !h.closed {
+		h.closed, r.emptied = true, append(r.emptied, h)
+	}
 	movers := h.movers()
 	slices.SortFunc(movers, func(a, b *pod) int {
 		return cmp.Or(cmp.Compare(a.asks.share(h.size), b.asks.share(h.size)), cmp.Compare(a.Name, b.Name))

@@ -161,14 +161,17 @@ func TestSummarize(t *testing.T) {
 			s.pool("q")
 			s.pods(1, "web", "1", "")
 		}, "q needs 1"},
-		"Priority":      {func(s *scene) { s.pool("p"); s.pool("q", "priority: 1"); s.pods(3, "web", "5", "") }, "q needs 3"},
-		"AtMaximum":     {func(s *scene) { s.pool("p"); s.pool("q", "priority: 1, room: 1"); s.pods(3, "web", "5", "") }, "p needs 2; q needs 1"},
-		"AllAtMaximum":  {func(s *scene) { s.pool("p", "room: 0"); s.pool("q", "priority: 1, room: 0"); s.pods(3, "web", "5", "") }, "q needs 3"},
-		"SoldOut":       {func(s *scene) { s.pool("p"); s.pool("q", "priority: 1, soldOut: [b]"); s.pods(1, "web", "5", "", inB) }, "p needs 1 in b"},
-		"TooLarge":      {func(s *scene) { s.pool("p"); s.pods(2, "web", "9", "") }, "p fails 2: default/web-0"},
-		"Huge":          {func(s *scene) { s.pool("p"); s.pods(1, "web", "1e30", "") }, "p fails 1: default/web-0"},
-		"Headroom":      {func(s *scene) { s.pool("p", "headroom: 2"); s.node("p-0"); s.pods(1, "web", "4", "p-0") }, "p needs 2"},
-		"HeadroomStays": {func(s *scene) { s.pool("p", "headroom: 1"); s.node("p-0"); s.node("p-1") }, "remove p-0"},
+		"Priority":        {func(s *scene) { s.pool("p"); s.pool("q", "priority: 1"); s.pods(3, "web", "5", "") }, "q needs 3"},
+		"AtMaximum":       {func(s *scene) { s.pool("p"); s.pool("q", "priority: 1, room: 1"); s.pods(3, "web", "5", "") }, "p needs 2; q needs 1"},
+		"AllAtMaximum":    {func(s *scene) { s.pool("p", "room: 0"); s.pool("q", "priority: 1, room: 0"); s.pods(3, "web", "5", "") }, "q needs 3"},
+		"SoldOut":         {func(s *scene) { s.pool("p"); s.pool("q", "priority: 1, soldOut: [b]"); s.pods(1, "web", "5", "", inB) }, "p needs 1 in b"},
+		"SoldOutTiesNone": {func(s *scene) { s.pool("p", "soldOut: [a]"); s.pods(2, "web", "5", "") }, "p needs 2"},
+		"DeviceIsMissing": {func(s *scene) { s.pool("p", `headroom: 1, allocatable: {nvidia.com/gpu: "1"}`); s.node("p-0") }, ""},
+		"Cordoned":        {func(s *scene) { s.pool("p"); s.node("p-0", "spec: {unschedulable: true}") }, "remove p-0"},
+		"TooLarge":        {func(s *scene) { s.pool("p"); s.pods(2, "web", "9", "") }, "p fails 2: default/web-0"},
+		"Huge":            {func(s *scene) { s.pool("p"); s.pods(1, "web", "1e30", "") }, "p fails 1: default/web-0"},
+		"Headroom":        {func(s *scene) { s.pool("p", "headroom: 2"); s.node("p-0"); s.pods(1, "web", "4", "p-0") }, "p needs 2"},
+		"HeadroomStays":   {func(s *scene) { s.pool("p", "headroom: 1"); s.node("p-0"); s.node("p-1") }, "remove p-0"},
 		"EmptiestFirst": {func(s *scene) {
 			s.pool("p")
 			for i, cpu := range []string{"4", "2", "0", "3"} {
@@ -243,7 +246,7 @@ func TestPodsThatNeverBind(t *testing.T) {
 		"NextPoolTries":  {func(s *scene) { s.pool("q"); s.pods(1, "web", "1", ""); s.node("p-0") }, "remove p-0; q needs 1"},
 		"NodeIsSmaller":  {func(s *scene) { s.pods(1, "web", "8", ""); s.node("p-0", "status: {allocatable: {cpu: 7}}") }, "remove p-0; p fails 1: default/web-0"},
 		"NodeIsFull":     {func(s *scene) { s.pods(1, "web", "5", ""); s.node("p-0"); s.pods(1, "web", "5", "p-0") }, "p needs 1"},
-		"NodeElsewhere":  {func(s *scene) { s.pods(1, "web", "5", "", inB); s.node("p-0") }, "p needs 1 in b"},
+		"NodeElsewhere":  {func(s *scene) { s.pods(1, "web", "5", "", inB); s.node("p-0") }, "p needs 1 in b; remove p-0"},
 		"SiblingBound": {func(s *scene) {
 			s.pods(1, "web", "1", "", spreadOut)
 			s.node("p-0")

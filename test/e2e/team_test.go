@@ -299,9 +299,15 @@ func testTeamDefinitionDeleted(e *env) {
 		})
 	}
 	e.kubectl("delete", "validatingadmissionpolicybinding/machine-tenant-definitions")
-	e.await("the XRD to be deleted", func() error {
-		_, err := e.cp.Kubectl("delete", "xrd/machinerequests."+v1beta1.Group, "--timeout=10m")
+	const xrd = "xrd/machinerequests." + v1beta1.Group
+	e.await("the XRD's deletion to begin", func() error {
+		_, err := e.cp.Kubectl("delete", xrd, "--cascade=foreground", "--wait=false")
 		return err
+	})
+	e.await("the XRD to go", func() error {
+		// Crossplane's right to the kind goes with the XRD, and may do so before it has let go of the request.
+		_, _ = e.cp.Kubectl("patch", "machinerequests/db", "--namespace=survivor", "--type=merge", `--patch={"metadata":{"finalizers":null}}`) // It may have gone.
+		return equal("", e.kubectl("get", xrd, "--ignore-not-found", "--output=name"))
 	})
 	e.follow("Install the kinds for teams")
 	need(team.ReasonAwaitingRequest)

@@ -34,8 +34,16 @@ func rollout(c *placement.Catalog, fleet machine.Fleet, budget Budget, dip bool)
 	}
 	var old []proposal
 	excess := budget.excess(fleet)
+	var order machine.Fleet
 	for _, i := range placement.Order(c, want.Target, members) {
-		m, l, cause := kept[i], replaced, kept[i].Outdated().Cause
+		order = append(order, kept[i])
+	}
+	if due := func(m *machine.Machine) bool { return m.Verdict.Due }; want.Scaling.Memory != nil && want.Scaling.Memory.Pods {
+		// Their replacements are bought zone by zone.
+		order = slices.Concat(order.Where(due).ByZone(), slices.DeleteFunc(slices.Clone(order), due))
+	}
+	for _, m := range order {
+		l, cause := replaced, m.Outdated().Cause
 		if excess(m) {
 			cause = reason.ScaleDown
 		}

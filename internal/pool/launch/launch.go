@@ -74,6 +74,8 @@ type buyer struct {
 	seen, fleet machine.Fleet
 	noSurge     bool
 	pace        disrupt.Pace
+	// portion, if set, is how many of the machines that the pool lacks are to be chosen.
+	portion *int
 }
 
 func newBuyer(v *view.View, l Ledger, fleet machine.Fleet, want size.Size) *buyer {
@@ -176,7 +178,11 @@ func (b *buyer) swap(swaps []disrupt.Swap) []disrupt.Swap {
 // Stale view: the largest go first, so that a pass which gives the first names to
 // other machines counts them as no smaller than they are.
 func (b *buyer) choose(room int) (placement.Problem, placement.Choice, int) {
-	problem := b.size.Problem(b.Catalog, b.fleet, b.fleet.Where((*machine.Machine).Serves), b.limits())
+	want, serving := b.size, b.fleet.Where((*machine.Machine).Serves)
+	if b.portion != nil {
+		want.Target = placement.Resources{placement.Machines: int64(len(serving) + *b.portion)}
+	}
+	problem := want.Problem(b.Catalog, b.fleet, serving, b.limits())
 	for _, m := range b.fleet {
 		if b.Shortfall != nil && m.Seq >= *b.Shortfall && m.Serves() {
 			problem.Fresh++

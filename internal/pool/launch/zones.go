@@ -6,41 +6,52 @@ import (
 
 	"github.com/function-machines/function-machines/internal/placement"
 	"github.com/function-machines/function-machines/internal/pool/machine"
-	"github.com/function-machines/function-machines/internal/unbounded"
 )
 
-// chooseByZone is choose, but buys first what pods need in one zone. It buys that nowhere else.
+// chooseByZone is choose, but in a pool that follows pods it first buys what they need in one
+// zone, and that nowhere else. It then buys replacements where the old machines are, if it can.
 func (b *buyer) chooseByZone(room int) (problem placement.Problem, c placement.Choice, fit int) {
-	scaling, serving := b.size.Scaling, b.fleet.Where((*machine.Machine).Serves)
-	lacking, tied := b.size.Target[placement.Machines]-int64(len(serving)), int64(0)
-	sized := func(more int64) *buyer {
-		other := *b
-		other.size.Target = placement.Resources{placement.Machines: int64(len(serving)) + more}
-		return &other
+	if !b.Spec.FollowsPods() {
+		return b.choose(room)
 	}
-	for _, zone := range slices.Sorted(maps.Keys(scaling.Zones)) {
-		there := serving.Count(func(m *machine.Machine) bool {
-			return m.Seq >= scaling.Next && m.Offer.Domain(unbounded.LabelZone) == zone
-		})
-		n := min(int64(scaling.Zones[zone]-there), lacking)
+	serving, want := b.fleet.Where((*machine.Machine).Serves), int(b.size.Target[placement.Machines])-b.size.Scaling.Withheld
+	lacking, tied := want-len(serving), 0
+	buy := func(n int, zone string) (placement.Problem, placement.Choice, int) {
+		part := *b
+		if part.portion = new(max(n, 0)); zone != "" {
+			part.View = new(*b.View)
+			part.Catalog = b.Catalog.InZone(zone)
+		}
+		return part.choose(room)
+	}
+	zones, next := b.size.Scaling.Zones()
+	for _, zone := range slices.Sorted(maps.Keys(zones)) {
+		n := min(zones[zone]-serving.Count(func(m *machine.Machine) bool { return m.Seq >= next && m.Zone() == zone }), lacking)
 		if n <= 0 {
 			continue
 		}
-		local := sized(n)
-		local.View = new(*b.View)
-		local.Catalog = b.Catalog.InZone(zone)
-		if problem, c, fit = local.choose(room); len(c.Launch) > 0 {
+		if problem, c, fit = buy(n, zone); len(c.Launch) > 0 {
 			return problem, c, fit
 		}
 		if tied += n; c.Shortage != nil {
 			c.Shortage.Message = "pods need machines in zone " + zone + ", where " + c.Shortage.Message
 		}
 	}
-	switch {
-	case tied == 0:
+	switch lacking -= tied; {
+	case lacking <= 0 && tied > 0:
+		return problem, c, fit
+	case lacking <= 0 && b.size.Scaling.Withheld == 0:
 		return b.choose(room)
-	case tied < lacking:
-		return sized(lacking - tied).choose(room)
 	}
-	return problem, c, fit
+	// The old machines go in this order, and the first of them have their replacements.
+	old := slices.Concat(b.fleet.Where((*machine.Machine).MakingWay), b.fleet.Where(func(m *machine.Machine) bool { return m.Staying() && m.Verdict.Due }).ByZone())
+	if replaced := len(old) - lacking; replaced >= 0 && lacking > 0 {
+		old = old[replaced:]
+		if problem, c, fit = buy(old.Count(func(m *machine.Machine) bool { return m.Zone() == old[0].Zone() }), old[0].Zone()); len(c.Launch) > 0 {
+			return problem, c, fit
+		}
+	} else if growth := -replaced; growth > 0 && len(old) > 0 {
+		lacking = growth
+	}
+	return buy(lacking, "")
 }

@@ -3,6 +3,8 @@ package machine
 import (
 	"cmp"
 	"slices"
+
+	"github.com/function-machines/function-machines/internal/unbounded"
 )
 
 // checkPods takes in the workload controller's summary. One that is stale still protects.
@@ -31,4 +33,12 @@ func (j *judge) checkPods(fleet Fleet) {
 // ByEmptiness returns the fleet with the emptiest last, which is where a choice among equals starts.
 func (f Fleet) ByEmptiness() Fleet {
 	return slices.SortedStableFunc(slices.Values(f), func(a, b *Machine) int { return cmp.Compare(a.Emptiness, b.Emptiness) })
+}
+
+// Zone is empty for a machine that has none.
+func (m *Machine) Zone() string { return m.Offer.Domain(unbounded.LabelZone) }
+
+// ByZone returns the fleet in the order in which a pool that follows pods is rolled.
+func (f Fleet) ByZone() Fleet {
+	return slices.SortedStableFunc(slices.Values(f), func(a, b *Machine) int { return cmp.Compare(a.Zone(), b.Zone()) })
 }

@@ -82,6 +82,8 @@ func (r reader) supply(sums []placement.Money) Condition {
 // shortfall says why the pool has fewer machines than its size.
 func (r reader) shortfall() Condition {
 	switch s, limit, room := r.Order.Choice.Shortage, r.Size.Limit, r.Size.Room(r.Fleet); {
+	case s == nil && r.Order.Later == 0 && r.Size.Scaling.Withheld > 0:
+		return yes(ReasonLaunching, "no pod calls for the rest any more, so the size is about to be lowered")
 	case s != nil && (limit == nil || room > 0 || r.Order.Later == 0):
 		// Otherwise the limit stops launches that would come before that obstacle.
 		return no(s.Reason, s.Message)

@@ -29,7 +29,8 @@ func Demand(v *view.View, d *Decisions) *v1beta1.MachineDemandSpec {
 	g := &v1beta1.Growth{Headroom: int32(a.Headroom), Priority: int32(a.Priority), Next: int32(d.Order.Next)}
 	describeMachine(v, d.Order.Problem.Limits, g)
 	// A shortage in one zone leaves the others open.
-	short := d.Order.Choice.Shortage != nil && (len(g.SoldOut) == 0 || len(d.Size.Scaling.Zones) == 0)
+	tied, _ := d.Size.Scaling.Zones()
+	short := d.Order.Choice.Shortage != nil && (len(g.SoldOut) == 0 || len(tied) == 0)
 	if !short && !d.Order.TooLarge && !d.Size.Growth.Withheld && len(v.Catalog.Candidates) > 0 {
 		g.Room = int32(max(min(a.Max-len(staying), d.Size.Room(d.Fleet)), 0))
 	}

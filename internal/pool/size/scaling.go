@@ -3,6 +3,7 @@ package size
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"time"
@@ -23,13 +24,20 @@ type Scaling struct {
 	Size, Floor, Wanted int
 	// Spare are the machines by which Size has been lowered, and that have yet to begin to leave.
 	Spare stored.SeqSet
-	// Zones has how many of the machines from Next on must be in each.
-	Zones map[string]int
-	Next  int
+	// Withheld is the part of Size that is no longer called for, and so is not to be bought.
+	Withheld int
 	// Holds is until when a pool with no pods keeps what it had at first.
 	Holds time.Time
 	// Err is what is wrong with a schedule. The pool then does not shrink.
 	Err error
+}
+
+// Zones returns how many of the machines from next on must be in each.
+func (s Scaling) Zones() (zones map[string]int, next int) {
+	if s.Memory == nil {
+		return nil, 0
+	}
+	return s.Memory.Zones, s.Memory.Next
 }
 
 // A scaler works on its own copy of the memory.
@@ -43,7 +51,9 @@ type scaler struct {
 
 func scalingOf(v *view.View, memory *stored.Recalled, fleet machine.Fleet, log *reason.Log) Scaling {
 	a := v.Spec.Autoscaling
-	s := &scaler{View: v, log: log, recalled: memory, fleet: fleet, staying: fleet.Where((*machine.Machine).Staying)}
+	s := &scaler{View: v, log: log, recalled: memory, fleet: fleet}
+	// One that is kept for a look has been replaced.
+	s.staying = fleet.Where(func(m *machine.Machine) bool { return m.Staying() && !m.Record.Kept })
 	s.recall()
 	s.schedule()
 	m := s.Memory
@@ -57,7 +67,9 @@ func scalingOf(v *view.View, memory *stored.Recalled, fleet machine.Fleet, log *
 	default:
 		m.Size, m.Since = 0, 0
 	}
-	s.Size = min(max(m.Size, s.Floor), a.Max) - len(s.Spare)
+	if s.Size = min(max(m.Size, s.Floor), a.Max); len(s.Spare) > 0 {
+		s.Size = len(s.staying) - len(s.Spare)
+	}
 	return s.Scaling
 }
 
@@ -102,6 +114,9 @@ func (s *scaler) follow() {
 		return o.Verdict.Leaving == reason.ScaleDown && was[strconv.Itoa(o.Seq)] != 0
 	})
 	m.Size, m.Unneeded, m.Unwanted = max(m.Size-left, min(m.Size, len(s.staying))), nil, 0
+	// Stale view: a pass may have grown the pool and been stopped before it wrote that down.
+	sound := s.staying.Where(func(o *machine.Machine) bool { return o.Drift.Cause == "" && o.Record.Swap == nil && !o.Sick() })
+	m.Size = max(m.Size, min(len(sound), m.Size+sound.Count(func(o *machine.Machine) bool { return o.Seq >= s.recalled.Next })))
 
 	summary, observed := s.Summary()
 	needed := 0
@@ -118,6 +133,7 @@ func (s *scaler) follow() {
 		if m.Unwanted = cmp.Or(min(unwanted, at), at); !observed.Before(m.Unwanted.Plus(view.CacheLag)) {
 			m.Size, m.Unwanted = has, 0
 		}
+		s.Withheld = m.Size - has
 	}
 	if m.Size <= s.Floor {
 		return
@@ -132,32 +148,41 @@ func (s *scaler) follow() {
 			ripe = append(ripe, o)
 		}
 	}
-	// The pods were found room on Nodes that are all there, and that stay.
-	if needed == 0 && len(s.staying) == m.Size && !s.staying.Any(func(o *machine.Machine) bool { return !o.Ready }) {
-		s.spare(ripe, m.Size-s.Floor)
+	// The pods were found room on Nodes that are all there, and that stay. Those that wait for another zone have no use for these.
+	for _, n := range m.Zones {
+		needed -= n
+	}
+	changed := func(o *machine.Machine) bool {
+		return !o.Ready && !slices.ContainsFunc(slices.Collect(maps.Values(o.Record.Unhealthy)), func(since stored.Stamp) bool { return since.Plus(view.CacheLag).Before(observed) })
+	}
+	if whole := len(s.staying) == m.Size || (len(s.staying) < m.Size && len(m.Zones) > 0); needed == 0 && whole && !s.staying.Any(changed) {
+		s.spare(ripe, len(s.staying)-s.Floor)
 	}
 }
 
 // read sets what the summary calls for, and returns how many machines that is beyond those that it counts.
 func (s *scaler) read(summary *v1beta1.MachineDemandStatus, observed time.Time) (needed int) {
-	s.Next, s.Zones = max(s.recalled.Next, after(s.fleet)), map[string]int{}
+	next, zones := max(s.recalled.Next, after(s.fleet)), map[string]int{}
 	if i := slices.IndexFunc(s.fleet, func(m *machine.Machine) bool {
 		return m.Object.Meta.CreationTimestamp.After(observed.Add(-time.Second))
 	}); summary.Next != nil {
-		s.Next = int(*summary.Next)
+		next = int(*summary.Next)
 	} else if i >= 0 {
-		s.Next = s.fleet[i].Seq
+		next = s.fleet[i].Seq
 	}
 	for _, need := range summary.Needed {
 		n := min(max(int(need.Machines), 0), view.MaxMachines)
-		if needed += n; need.Zone != "" {
-			s.Zones[need.Zone] += n
+		if needed += n; need.Zone != "" && n > 0 {
+			zones[need.Zone] += n
 		}
 	}
+	if s.Memory.Zones, s.Memory.Next = nil, 0; len(zones) > 0 {
+		s.Memory.Zones, s.Memory.Next = zones, next
+	}
 	if needed > 0 {
-		counted := s.staying.Count(func(m *machine.Machine) bool { return m.Seq < s.Next })
+		counted := s.staying.Count(func(m *machine.Machine) bool { return m.Seq < next })
 		for _, l := range s.recalled.Launches {
-			if l.Seq < s.Next && s.fleet.Find(l.Seq) == nil {
+			if l.Seq < next && s.fleet.Find(l.Seq) == nil {
 				counted++
 			}
 		}

@@ -73,4 +73,7 @@ type Scaling struct {
 	Unneeded map[string]Stamp `json:"unneeded,omitempty"`
 	// Unwanted is the same for the part of Size that has no machine, and that no pod calls for.
 	Unwanted Stamp `json:"unwanted,omitempty"`
+	// Zones has how many of the machines from Next on must be in each, by the last fresh summary.
+	Zones map[string]int `json:"zones,omitempty"`
+	Next  int            `json:"next,omitempty"`
 }

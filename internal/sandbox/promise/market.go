@@ -58,6 +58,9 @@ func (o *oracle) market() []*good {
 
 	o.goods = []*good{}
 	for _, c := range o.candidates() {
+		if zones := o.history.scaling.only; len(zones) > 0 && o.followsPods() && !slices.Contains(zones, c.domain(api.LabelZone)) {
+			continue
+		}
 		g := &good{candidate: c, key: offeringKey{c.class.Name, c.Name}, refused: true}
 		g.price, g.currency = listPrice(&c.Offering)
 		if class, sold := classes[g.key.class], offerings[g.key]; sold != nil {

@@ -38,6 +38,8 @@ type scaling struct {
 	protected []string
 	// tied is set if the summary that the last pass saw needs machines in some zone.
 	tied bool
+	// only has those zones, if it needs no machine anywhere else.
+	only []string
 }
 
 // floor is the least size that minReplicas and the open schedules allow. It is not sure if one cannot be read.
@@ -81,6 +83,13 @@ func (s *scaling) read(v *view) (fresh *v1beta1.MachineDemandStatus) {
 		}
 	}
 	s.protected, s.tied = summary.Protected, slices.ContainsFunc(summary.Needed, func(n v1beta1.Need) bool { return n.Zone != "" })
+	s.only = nil
+	for _, need := range summary.Needed {
+		s.only = append(s.only, need.Zone)
+	}
+	if slices.Contains(s.only, "") {
+		s.only = nil
+	}
 	observed, _ := time.Parse(time.RFC3339, summary.ObservedAt)
 	if v.now.Sub(observed) > summaryLife {
 		return nil
@@ -152,11 +161,12 @@ func (c *Checker) checkChoice(v *view, size int64, summary *v1beta1.MachineDeman
 		if sure && size > floor && v.now.Sub(s.began) > firstHold+2*crossplane.MaxLag && v.now.Sub(c.waste.troubled) > firstHold+2*crossplane.MaxLag {
 			c.failf(NoOvershoot, "unscheduled", "autoscaling chose %d machines, where the schedules call for %d", size, floor)
 		}
-	case size < min(needed, most):
+	case size < min(needed, most) && (len(s.only) == 0 || len(summary.Removable) == 0):
 		c.failf(Enough, "demand-ignored", "autoscaling chose %d machines, where pods need %d more", size, needed)
 	case steady && summary == nil && size < min(last, held) && !v.departing():
 		c.failf(NoSurpriseLoss, "stale-summary", "autoscaling went from %d machines to %d with no fresh summary", last, size)
-	case steady && size > max(last, floor) && needed == 0:
+	case steady && size > max(last, floor, held) && needed == 0 && (size > s.higher || slices.ContainsFunc(v.all, func(m *machine) bool { return m.was == nil })):
+		// A lowering that was not carried out may be taken back, if that buys nothing.
 		c.failf(NoOvershoot, "undemanded", "autoscaling went from %d machines to %d, which neither pods nor a schedule call for", last, size)
 	}
 	c.checkUnneeded(v, size, most)

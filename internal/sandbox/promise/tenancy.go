@@ -200,7 +200,11 @@ func (a *Auditor) Wanting(truth Team) string {
 		for i, held := range t.holds(truth.Fleet, pool) {
 			// It counts the machines that are being cleared away, too.
 			if i == 0 {
-				held = int64(len(truth.Fleet.Of(pool.Name, pool.UID).Machines)) - t.surge()
+				held = int64(len(truth.Fleet.Of(pool.Name, pool.UID).Machines))
+				// At rest, what a pool of capacity or one with no grant holds is no surge.
+				if t.allowed(pool)[0] > 0 && specOf[v1beta1.MachinePoolSpec](pool).Capacity == nil {
+					held -= t.surge()
+				}
 			}
 			used[i] += max(t.allowed(pool)[i], held)
 		}
