@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -38,8 +39,8 @@ const frozenAt = "example.org/frozen-at"
 // corrected has the reasons that differ from the first release's, which measured a spread
 // and a spot share in machines.
 var corrected = map[string]string{
-	"capacity-spot.yaml CapacityAvailable":   "TooMuchSpot",
-	"capacity-spread.yaml CapacityAvailable": "SpreadRelaxed",
+	"format-1-capacity/capacity-spot.yaml CapacityAvailable":   "TooMuchSpot",
+	"format-1-capacity/capacity-spread.yaml CapacityAvailable": "SpreadRelaxed",
 }
 
 // An edit lets an inherited pool make other swaps, but none for the new measure.
@@ -85,7 +86,7 @@ func TestUpgrade(t *testing.T) {
 			}
 			for _, c := range tree.Items(s.composite, "status", "conditions") {
 				if stored := c.GetStructValue(); !slices.Contains([]string{"Ready", "Synced"}, tree.Text(stored, "type")) {
-					reason, ok := corrected[filepath.Base(path)+" "+tree.Text(stored, "type")]
+					reason, ok := corrected[strings.TrimPrefix(filepath.ToSlash(path), "testdata/upgrade/")+" "+tree.Text(stored, "type")]
 					if !ok {
 						reason = tree.Text(stored, "reason")
 					}
@@ -101,8 +102,17 @@ func doings(objects []*structpb.Struct) map[string][]any {
 	out := map[string][]any{}
 	for _, o := range objects {
 		annotations := tree.Sub(o, "metadata", "annotations")
-		// The API server adds this to a Job.
+		// The API server adds these to a Job.
 		spec := tree.With(tree.Sub(o, "spec"), nil, "template", "metadata")
+		for _, list := range []string{"containers", "initContainers"} {
+			containers := slices.Clone(tree.Items(spec, "template", "spec", list))
+			for i, c := range containers {
+				if len(tree.Sub(c.GetStructValue(), "resources").GetFields()) == 0 {
+					containers[i] = structpb.NewStructValue(tree.With(c.GetStructValue(), nil, "resources"))
+					spec = tree.With(spec, tree.List(containers...), "template", "spec", list)
+				}
+			}
+		}
 		out[nameOf(o)] = []any{spec.AsMap(), tree.Text(annotations, v1beta1.AnnotationPlanned), tree.Text(annotations, v1beta1.AnnotationLeaving)}
 	}
 	return out
