@@ -88,7 +88,7 @@ func (p *Problem) planCapacity(have census, stock shelf) []*Offer {
 	m.have, m.confined = p.buying(have, m.options)
 	m.portions = m.have.portions(&m.shelf)
 	if p.Fresh > 0 {
-		before := m.have.layout.balance(p.Target, takeCensus(p.Have[:len(p.Have)-p.Fresh]))
+		before := m.have.balance(p.Target, takeCensus(p.Have[:len(p.Have)-p.Fresh]))
 		m.wasLevel = before.faults(before.ends().largest)[leaning] == 0
 		m.resume(m.have, before)
 	}

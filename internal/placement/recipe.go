@@ -132,7 +132,7 @@ func (p *recipe) keepPortions() {
 		if floor := p.floorLack[r]; short && p.bounds(r) {
 			met := p.Add(ilp.Decisive, 0, 1)
 			p.AtLeast(0, with(p.given(r, floor, onDemand), ilp.Term{Var: met, Factor: -p.units(r, floor)})...)
-			p.AtMost(p.units(r, lack-floor), with(p.given(r, maxAmount, isSpot), term(-p.rules.most, met))...)
+			p.AtMost(p.units(r, lack-floor), with(p.given(r, maxAmount, isSpot), term(-p.most, met))...)
 		}
 	}
 	switch base := min(p.baseLack, maxPlan+1); {
@@ -141,7 +141,7 @@ func (p *recipe) keepPortions() {
 		p.AtLeast(float64(base), p.where(onDemand)...)
 	case p.onDemandOnSale:
 		buysSpot := p.Add(ilp.Decisive, 0, 1)
-		p.AtMost(0, with(p.where(isSpot), term(-p.rules.most, buysSpot))...)
+		p.AtMost(0, with(p.where(isSpot), term(-p.most, buysSpot))...)
 		p.AtLeast(0, with(p.where(onDemand), term(-base, buysSpot))...)
 	}
 }

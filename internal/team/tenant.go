@@ -103,12 +103,10 @@ func (t *tenant) compose(s *seat) *structpb.Struct {
 			return nil
 		}
 	}
-	spec, grant, retry := s.spec, s.grant, ""
+	spec, grant, retry := s.spec, s.grant, cmp.Or(s.request, s.pool).Meta.Annotations[v1beta1.AnnotationRetry]
 	grant.Request, grant.Machines, grant.Deleted = s.answer.Name, s.Granted[machines], s.Granted[requests] == 0
 	if s.request != nil {
-		grant.Witness, retry = t.witness, s.request.Meta.Annotations[v1beta1.AnnotationRetry]
-	} else {
-		retry = s.pool.Meta.Annotations[v1beta1.AnnotationRetry]
+		grant.Witness = t.witness
 	}
 	// A pool that changed with each edit would keep its own rise waiting.
 	if (spec != nil && (s.Granted.covers(s.Dealt) || s.pool == nil)) || s.deleted {
@@ -158,7 +156,8 @@ func (t *tenant) size(s *seat, spec *structpb.Struct, grant Grant) *structpb.Str
 		if grant.Deleted {
 			size = min(size, s.held[machines])
 		}
-		if own := tree.Get(spec, "limits", "maxReplicas"); own != nil {
+		// In a pool that is kept as it was, this is the limit of an earlier grant.
+		if own := tree.Get(spec, "limits", "maxReplicas"); own != nil && (s.spec != nil || grant.Machines <= s.grant.Machines) {
 			limit = min(limit, int64(own.GetNumberValue()))
 		}
 		if spec = tree.With(spec, number(size), path...); tree.Get(spec, "autoscaling", "minReplicas").GetNumberValue() > float64(size) {

@@ -38,6 +38,9 @@ func (g *generator) scaling() object {
 		pool["placement"] = object{"spread": list{object{"topologyKey": "topology.kubernetes.io/zone"}}}
 	}
 	steps := list{object{"drainer": true}, object{"workloadController": g.chance(85)}, g.pods()}
+	if g.zones > 1 && g.chance(30) {
+		steps = append(steps, object{"offerings": object{"zone": g.oneOf("a", "b"), "set": object{"stock": 0}}})
+	}
 	if g.chance(40) {
 		steps = append(steps, lag(g))
 	}

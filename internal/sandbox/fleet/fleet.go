@@ -301,7 +301,7 @@ func Fit(a *api.MachineAllocation, n *api.Node) bool {
 func (f *Fleet) Of(name, uid string) *Fleet {
 	part, ids := &Fleet{byName: map[string]*Machine{}}, map[string]bool{}
 	for _, m := range f.Machines {
-		if c := m.Spec.ConsumerRef; c.Name == name && string(c.UID) == uid {
+		if c := m.Spec.ConsumerRef; c.Name == name && c.UID == uid {
 			part.Machines, part.byName[m.Name], ids[m.Labels[v1beta1.LabelPool]] = append(part.Machines, m), m, true
 		}
 	}

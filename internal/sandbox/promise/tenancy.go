@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/shopspring/decimal"
+	"google.golang.org/protobuf/types/known/structpb"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/function-machines/function-machines/input/v1beta1"
@@ -130,7 +131,12 @@ func (a *Auditor) Pass(p *crossplane.Pass, truth Team) {
 			continue
 		}
 		request := p.Seen[crossplane.Key{Kind: kindRequest, Namespace: p.Composite.Name, Name: requestOf(w.Key.Name)}]
-		a.checkWrite(t, w, request, p.Unanswered, truth)
+		if w.Old != nil && request != nil && created(request).After(created(w.Old)) && refuses(p, request) {
+			// A request that is made again asks for nothing until it is valid.
+			a.checkWrite(t, w, nil, p.Unanswered, truth)
+		} else {
+			a.checkWrite(t, w, request, p.Unanswered, truth)
+		}
 		was, now := a.granted[w.Key.Name], t.allowed(w.New)
 		for i := range now {
 			if w.New != nil && now[i] > max(was[i], t.holds(truth.Fleet, w.New)[i]) {
@@ -145,6 +151,13 @@ func (a *Auditor) Pass(p *crossplane.Pass, truth Team) {
 			a.failf("overspent", "%s was granted more, which makes %d %s under a quota of %d", name, total, shareNames[i], quota[i])
 		}
 	}
+}
+
+// refuses reports whether the pass calls the request invalid.
+func refuses(p *crossplane.Pass, request *crossplane.Object) bool {
+	return slices.ContainsFunc(tree.Items(p.Response.GetDesired().GetComposite().GetResource(), "status", "requests"), func(v *structpb.Value) bool {
+		return tree.Text(v.GetStructValue(), "name") == request.Name && tree.Text(v.GetStructValue(), "reason") == "InvalidRequest"
+	})
 }
 
 func (a *Auditor) charged(t terms, truth Team) (total share) {

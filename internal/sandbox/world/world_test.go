@@ -63,7 +63,7 @@ func TestExpectations(t *testing.T) {
 	cases := map[string][2]string{
 		"ready": {"2", "1"}, "hosts": {"2", "3"}, "allocations": {"2", "3"}, "nodes": {"2", "3"}, "cordoned": {"0", "1"},
 		"jobs": {"0", "1"}, "operations": {"0", "1"}, "leaked": {"0", "1"}, "namesakes": {"0", "1"}, "hourlyCost": {"1.2", "1.8"},
-		"memoryBytes": {"1..999", "0"}, "ttl": {"60", "5"}, "passes": {`">10"`, "0"}, "writes": {`">10"`, "0"},
+		"pendingPods": {"0", "1"}, "memoryBytes": {"1..999", "0"}, "ttl": {"60", "5"}, "passes": {`">10"`, "0"}, "writes": {`">10"`, "0"},
 		"launched": {"1", "3"}, "released": {"1", "0"}, "failedLaunches": {"0", "1"}, "drains": {"1", "0"}, "mostRuns": {"1", "0"},
 		"lowestReady": {"1", "2"}, "peakHosts": {"3", "2"}, "peakMachines": {"3", "2"}, "peakDisrupted": {"1", "2"}, "peakHourlyCost": {"1.8", "1.2"},
 		"machines":       {"[{machines: [1, 2], zone: a, count: 2}]", "[{machines: [0], count: 1}]"},
