@@ -95,7 +95,7 @@ func (t *tenant) share() {
 			if s.Dealt[r] == s.Granted[r] {
 				continue
 			}
-			readBack := s.was.Version == s.Version && s.was.Ask == s.Ask && s.was.Peak[r] >= s.ask[r]
+			readBack := s.was.Version == s.Version && s.was.Ask == s.Ask && s.was.Peak[r] >= s.ask[r] && s.was.Promised[r] >= s.Dealt[r]
 			switch admitted := r == requests || s.Granted[requests] > 0; {
 			case t.rendered() || (ample && readBack && admitted):
 				s.Granted[r] = s.Dealt[r]

@@ -145,14 +145,7 @@ func (t *tenant) size(s *seat, spec *structpb.Struct, grant Grant) *structpb.Str
 	path := sizePath(spec)
 	if path != nil {
 		// Stale view: a pass that this one knows nothing of may have acted on a promise.
-		size := max(grant.Machines, min(s.ask[machines], s.was.Promised[machines]))
-		if s.pool != nil && sizePath(s.pool.spec()) != nil {
-			size = max(size, min(s.ask[machines], s.held[machines], int64(tree.Get(s.pool.spec(), sizePath(s.pool.spec())...).GetNumberValue())))
-		}
-		if s.spec != nil && s.grant.Deleted {
-			// Its request is back.
-			size = max(size, min(s.ask[machines], s.held[machines]))
-		}
+		size := max(grant.Machines, min(s.ask[machines], max(s.was.Promised[machines], s.held[machines])))
 		if grant.Deleted {
 			size = min(size, s.held[machines])
 		}
