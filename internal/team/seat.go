@@ -174,7 +174,7 @@ func (t *tenant) judge(s *seat) {
 	case len(s.faults) > 0 && (s.pool == nil || s.grant.Deleted):
 		// It has no pool to keep as it was.
 	default:
-		if s.ask = most(shown, s.Granted, s.Promised); s.Version != "" {
+		if s.ask = most(shown, s.Granted, s.Promised); s.Version != "" && s.Version != s.grant.Version {
 			// Stale view: the pool may not yet show that the request was last lowered.
 			s.ask = least(s.ask, s.Ask)
 		}
