@@ -79,8 +79,11 @@ func (w *World) putComposite(body *structpb.Struct) {
 	if o := w.crossplane.Get(key); o != nil {
 		old = o.Body
 	} else if body = w.created(body); key.Kind == PoolKind {
-		body = tree.With(body, structpb.NewNumberValue(0), "status", "observedGeneration")
 		w.team.checkers[tree.Text(body, "metadata", "uid")] = promise.NewChecker()
+	}
+	if key.Kind == PoolKind && tree.Get(body, "status", "observedGeneration") == nil {
+		// The XRD has this default.
+		body = tree.With(body, structpb.NewNumberValue(0), "status", "observedGeneration")
 	}
 	if tree.Equal(old, body) {
 		return
