@@ -80,7 +80,10 @@ func TestExpectations(t *testing.T) {
 	for field := range reflect.TypeFor[scenario.Expectation]().Fields() {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 		values, ok := cases[name]
-		if !ok {
+		if name == "requests" {
+			// It needs a tenant, and so has the next test.
+			continue
+		} else if !ok {
 			t.Fatalf("there is no case for %s", name)
 		}
 		text += "- expect: {" + name + ": " + values[0] + "}\n- expect: {" + name + ": " + values[1] + "}\n"
@@ -98,6 +101,24 @@ func TestExpectations(t *testing.T) {
 	}
 	if diff := cmp.Diff(wantFailed, failed); diff != "" || result.Passed {
 		t.Errorf("the steps that failed (-want +got):\n%s\n%+v", diff, result.Failures)
+	}
+}
+
+func TestExpectationsOfRequests(t *testing.T) {
+	const story = `classes: [{name: one, offerings: [{zone: a}]}]
+tenant: {classes: [{name: one}]}
+requests: {web: {replicas: 1}}
+steps:
+- {after: 10m, expect: {requests: `
+	for expected, holds := range map[string]bool{
+		"{web: {status: {readyReplicas: 1}, conditions: {Granted: {reason: Granted}}}}": true,
+		"{web: {status: {readyReplicas: 2}}}":                                           false,
+		"{web: {conditions: {Granted: {reason: QuotaExceeded}}}}":                       false,
+		"{absent: {status: {readyReplicas: 1}}}":                                        false,
+	} {
+		if got := play(t, parse(t, story+expected+"}}")); got.Passed != holds {
+			t.Errorf("%s: got the failures %v", expected, got.Failures)
+		}
 	}
 }
 
