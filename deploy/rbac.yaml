@@ -13,10 +13,6 @@ rules:
 - apiGroups: [unbounded-cloud.io]
   resources: [machineallocations, machineoperations]
   verbs: [get, list, watch, create, update, patch, delete]
-# Every pool composes one as soon as deploy/workloads has installed the kind.
-- apiGroups: [machines.fn.crossplane.io]
-  resources: [machinedemands]
-  verbs: [get, list, watch, create, update, patch, delete]
 # A released machine's Node is composed for a moment, so that Crossplane deletes it.
 - apiGroups: [""]
   resources: [nodes]
@@ -25,3 +21,7 @@ rules:
 - apiGroups: [batch]
   resources: [jobs]
   verbs: [get, list, watch]
+# Every pool composes one as soon as deploy/workloads has installed the kind.
+- apiGroups: [machines.fn.crossplane.io]
+  resources: [machinedemands]
+  verbs: [get, list, watch, create, update, patch, delete]
