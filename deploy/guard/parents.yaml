@@ -54,6 +54,8 @@ spec:
       .group('machines.fn.crossplane.io').resource('sweepers').check('use').allowed()
     reason: Forbidden
     messageExpression: >-
+      dyn(oldObject).kind == 'MachineTenant' ?
+      'the tenant still has pools; delete the MachineRequests in the namespace ' + oldObject.metadata.name + ', and wait until their pools are gone' :
       'it composes ' + params.kind + ' ' + params.metadata.name +
       ', which may hold machines, whose hosts would run on; have it set the replicas of that pool to 0, and wait until they are gone'
 ---
