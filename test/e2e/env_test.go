@@ -197,7 +197,9 @@ func (e *env) expectNothingRejected() {
 			// A busy API server asks for a retry, which is no verdict on the write. Nor is there
 			// one when Crossplane hangs up, as it does to restart a controller whose XRD has changed.
 			hungUp := r.Response.Code == http.StatusGatewayTimeout && strings.HasSuffix(r.Response.Message, "context canceled")
-			return r.Response.Code >= http.StatusBadRequest && r.Response.Code != http.StatusTooManyRequests && !hungUp &&
+			// One test deletes this request's XRD from under Crossplane, which loses the kind and its right to it.
+			undefined := (r.Response.Code == http.StatusForbidden || r.Response.Code == http.StatusNotFound) && strings.Contains(r.String(), "/namespaces/survivor/machinerequests/db")
+			return r.Response.Code >= http.StatusBadRequest && r.Response.Code != http.StatusTooManyRequests && !hungUp && !undefined &&
 				!r.CutOffBy(crashes) && !strings.Contains(r.Response.Message, interruption)
 		}
 		return r.User.Name == drainUser && r.Response.Code == http.StatusForbidden
