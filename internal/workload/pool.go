@@ -58,7 +58,7 @@ func (s *survey) describe(p *pool) {
 func (s *survey) site(g *v1beta1.Growth, zone string) *corev1.Node {
 	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "new", Labels: labels.Merge(labels.Set{corev1.LabelOSStable: "linux", corev1.LabelHostname: "new"}, g.Labels)}}
 	if zone != "" {
-		for key := range maps.Keys(s.zoneKeys) {
+		for key := range s.zoneKeys {
 			node.Labels[key] = zone
 		}
 	}

@@ -35,9 +35,8 @@ func Demand(v *view.View, d *Decisions) *v1beta1.MachineDemandSpec {
 		g.Room = int32(max(min(a.Max-len(staying), d.Size.Room(d.Fleet)), 0))
 	}
 	arriving := map[string][]int32{}
-	for _, m := range staying.Where(func(m *machine.Machine) bool { return !m.Record.Joined }) {
-		zone := m.Offer.Domain(unbounded.LabelZone)
-		arriving[zone] = append(arriving[zone], int32(m.Seq))
+	for _, m := range d.Fleet.Where((*machine.Machine).Arriving) {
+		arriving[m.Zone()] = append(arriving[m.Zone()], int32(m.Seq))
 	}
 	for _, zone := range slices.Sorted(maps.Keys(arriving)) {
 		g.Arriving = append(g.Arriving, v1beta1.Arrivals{Zone: zone, Machines: arriving[zone]})

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -20,6 +21,7 @@ import (
 	"github.com/function-machines/function-machines/internal/sandbox/api"
 	"github.com/function-machines/function-machines/internal/sandbox/crossplane"
 	"github.com/function-machines/function-machines/internal/sandbox/scenario"
+	"github.com/function-machines/function-machines/internal/sandbox/world"
 	"github.com/function-machines/function-machines/internal/tree"
 )
 
@@ -50,16 +52,14 @@ func miswriting(change func(*request, *response)) crossplane.Function {
 }
 
 // assuming is the function acting as if the pool's spec had this merge patch.
-func assuming(t *testing.T, patch string, only ...func(*structpb.Struct) bool) crossplane.Function {
+func assuming(t *testing.T, patch string) crossplane.Function {
 	t.Helper()
 	fields := &structpb.Struct{}
 	if err := yaml.Unmarshal([]byte("spec: {"+patch+"}"), fields); err != nil {
 		t.Fatal(err)
 	}
 	return misreading(func(req *request) {
-		if xr := req.GetObserved().GetComposite().GetResource(); len(only) == 0 || only[0](xr) {
-			req.Observed.Composite.Resource = tree.Patch(xr, fields)
-		}
+		req.Observed.Composite.Resource = tree.Patch(req.GetObserved().GetComposite().GetResource(), fields)
 	})
 }
 
@@ -303,5 +303,28 @@ func unguarded(function crossplane.Function) crossplane.Function {
 			r.Resource = tree.With(r.GetResource(), nil, "metadata", "annotations", v1beta1.AnnotationNeeded)
 		}
 		return rsp, err
+	}
+}
+
+// A lapse is a story, a faulty function, and the rule that must catch it.
+type lapse struct {
+	story
+	faulty crossplane.Function
+	rule   string
+}
+
+// expectCaught wants each story to pass with the sound function, and to break its rule with the faulty one.
+func expectCaught(t *testing.T, cases map[string]lapse) {
+	t.Helper()
+	for name, tc := range cases {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			if got := tc.play(t, sound); !got.Passed {
+				t.Errorf("without the fault: %+v %+v", got.Violations, got.Failures)
+			}
+			if got := tc.play(t, tc.faulty); !slices.ContainsFunc(got.Violations, func(v world.Violation) bool { return v.Rule == tc.rule }) {
+				t.Errorf("want the rule %q broken, got %+v %+v", tc.rule, got.Violations, got.Failures)
+			}
+		})
 	}
 }

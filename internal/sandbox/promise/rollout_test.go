@@ -10,8 +10,6 @@ import (
 
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
 
-	"github.com/function-machines/function-machines/internal/sandbox/crossplane"
-	"github.com/function-machines/function-machines/internal/sandbox/world"
 	"github.com/function-machines/function-machines/internal/tree"
 )
 
@@ -51,11 +49,7 @@ func TestRolloutChecksCanFail(t *testing.T) {
 		rolled = settle + newImage + `, {after: 2h}`
 		dies   = settle + newImage + `, {after: 20m, break: {fault: Dead, machines: [3]}}, {after: 2h}`
 	)
-	cases := map[string]struct {
-		story
-		faulty crossplane.Function
-		rule   string
-	}{
+	cases := map[string]lapse{
 		"CutsASoakShort":      {story{pool: soak, steps: rolled}, assuming(t, `disruption: {rollout: {steps: [{machines: 1, soak: 50m}]}}`), "early-launch"},
 		"LaunchesTwoCanaries": {story{pool: `disruption: {maxSurge: 2, rollout: {steps: [{machines: 1, soak: 1h}]}}`, steps: rolled}, assuming(t, `disruption: {rollout: {steps: [{machines: 2, soak: 1h}]}}`), "early-launch"},
 		"ApprovesItself":      {story{pool: gates, steps: rolled}, misreading(approvesItself), "early"},
@@ -86,17 +80,7 @@ func TestRolloutChecksCanFail(t *testing.T) {
 			}), "no-pause",
 		},
 	}
-	for name, tc := range cases {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			if got := tc.play(t, sound); !got.Passed {
-				t.Errorf("without the fault: %+v %+v", got.Violations, got.Failures)
-			}
-			if got := tc.play(t, tc.faulty); !slices.ContainsFunc(got.Violations, func(v world.Violation) bool { return v.Rule == tc.rule }) {
-				t.Errorf("want the rule %q broken, got %+v %+v", tc.rule, got.Violations, got.Failures)
-			}
-		})
-	}
+	expectCaught(t, cases)
 }
 
 func TestLostMemoryPassesNoGate(t *testing.T) {

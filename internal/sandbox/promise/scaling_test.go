@@ -1,14 +1,12 @@
 package promise_test
 
 import (
-	"slices"
 	"testing"
 
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/sandbox/crossplane"
-	"github.com/function-machines/function-machines/internal/sandbox/world"
 	"github.com/function-machines/function-machines/internal/tree"
 )
 
@@ -31,14 +29,10 @@ func TestScalingChecksCanFail(t *testing.T) {
 		ends    = follows + `{after: 10m, pods: {name: web, count: 0}}, `
 	)
 	nothing := func(*request) *structpb.Value { return nil }
-	cases := map[string]struct {
-		story
-		faulty crossplane.Function
-		rule   string
-	}{
-		"MissesASchedule": {story{steps: nightly}, assuming(t, `autoscaling: {maxReplicas: 6, schedules: null}`, whileAutoscaling), "out-of-bounds"},
-		"PassesTheMost":   {story{steps: follows + `{pods: {name: web, count: 9, cpu: 5}}, {after: 1h}`}, assuming(t, `autoscaling: {maxReplicas: 9}`, whileAutoscaling), "out-of-bounds"},
-		"StaysLarge":      {story{steps: nightly}, assuming(t, `autoscaling: {minReplicas: 5}`, whileAutoscaling), "unscheduled"},
+	cases := map[string]lapse{
+		"MissesASchedule": {story{steps: nightly}, only(autoscales, assuming(t, `autoscaling: {maxReplicas: 6, schedules: null}`)), "out-of-bounds"},
+		"PassesTheMost":   {story{steps: follows + `{pods: {name: web, count: 9, cpu: 5}}, {after: 1h}`}, only(autoscales, assuming(t, `autoscaling: {maxReplicas: 9}`)), "out-of-bounds"},
+		"StaysLarge":      {story{steps: nightly}, only(autoscales, assuming(t, `autoscaling: {minReplicas: 5}`)), "unscheduled"},
 		"IgnoresPods":     {story{steps: follows + `{pods: {name: web, count: 9, cpu: 5}}, {after: 1h}`}, misreadingSummary("needed", nothing), "demand-ignored"},
 		"GrowsUnasked": {
 			story{steps: follows + `{after: 1h}`}, misreadingSummary("needed", func(req *request) *structpb.Value {
@@ -48,34 +42,22 @@ func TestScalingChecksCanFail(t *testing.T) {
 				return tree.List(structpb.NewStructValue(tree.With(nil, structpb.NewNumberValue(1), "machines")))
 			}), "undemanded",
 		},
-		"IsHasty": {story{steps: ends + `{after: 1h}`}, assuming(t, `autoscaling: {pods: {scaleDownAfter: 5m}}`, whileAutoscaling), "needed"},
+		"IsHasty": {story{steps: ends + `{after: 1h}`}, only(autoscales, assuming(t, `autoscaling: {pods: {scaleDownAfter: 5m}}`)), "needed"},
 		"TrustsAStaleSummary": {
 			story{steps: ends + `{after: 2m, workloadController: false}, {after: 1h}`},
 			misreadingSummary("observedAt", func(req *request) *structpb.Value { return tree.Get(req.GetContext(), v1beta1.ContextKeyNow) }), "stale-summary",
 		},
 		"Dips": {
-			story{steps: settle + nightly}, misreading(func(req *request) {
-				if xr := req.GetObserved().GetComposite().GetResource(); whileAutoscaling(xr) {
-					req.Observed.Composite.Resource = tree.With(xr, structpb.NewNumberValue(1), "spec", "autoscaling", "maxReplicas")
-				}
-			}), "dip",
+			story{steps: settle + nightly}, only(autoscales, assuming(t, `autoscaling: {maxReplicas: 1}`)), "dip",
 		},
 		"DisruptsAProtectedPod": {
 			story{steps: `{workloadController: true}, {pods: {name: job, count: 1, protected: true}}, ` + settle + newImage + `, {after: 2h}`},
 			misreadingSummary("protected", nothing), "needless",
 		},
 	}
-	for name, tc := range cases {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			if got := tc.play(t, sound); !got.Passed {
-				t.Errorf("without the fault: %+v %+v", got.Violations, got.Failures)
-			}
-			if got := tc.play(t, tc.faulty); !slices.ContainsFunc(got.Violations, func(v world.Violation) bool { return v.Rule == tc.rule }) {
-				t.Errorf("want the rule %q broken, got %+v %+v", tc.rule, got.Violations, got.Failures)
-			}
-		})
-	}
+	expectCaught(t, cases)
 }
 
-func whileAutoscaling(xr *structpb.Struct) bool { return tree.Get(xr, "spec", "autoscaling") != nil }
+func autoscales(req *request) bool {
+	return tree.Get(req.GetObserved().GetComposite().GetResource(), "spec", "autoscaling") != nil
+}
