@@ -8,7 +8,6 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/function-machines/function-machines/input/v1beta1"
-	"github.com/function-machines/function-machines/internal/placement"
 	"github.com/function-machines/function-machines/internal/pool/view"
 	"github.com/function-machines/function-machines/internal/team"
 )
@@ -67,7 +66,6 @@ func (r *reading) underTenant() {
 	}
 	node := &r.spec.Template.Node
 	node.Labels = labels.Merge(node.Labels, labels.Set{v1beta1.LabelTenant: r.composite.Meta.Labels[v1beta1.LabelTenant]})
-	if _, counts := r.spec.Target[placement.Machines]; !counts {
-		r.spec.MaxKept = new(int(min(grant.Machines, view.MaxMachines)))
-	}
+	bounded := func(n int64) int { return int(min(max(n, 0), view.MaxMachines)) }
+	r.spec.Grant = &view.Grant{Machines: bounded(grant.Machines), Surge: bounded(grant.Surge), Short: grant.Short}
 }

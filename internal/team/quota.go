@@ -41,17 +41,37 @@ func (s *seat) applied() string {
 	return cmp.Or(s.pool.changedBy(func(manager string) bool { return strings.HasPrefix(manager, "apiextensions.crossplane.io/composed") }), s.pool.version())
 }
 
+// within returns as much of what a seat asks for as any pass could grant it, whoever else waits.
+func (t *tenant) within(s *seat) amounts {
+	if t.faults != nil || t.witness == "" {
+		return s.ask
+	}
+	room := t.quota()
+	for _, other := range t.seats {
+		for r, n := range least(other.charge(), other.ask) {
+			if other != s {
+				room[r] -= n
+			}
+		}
+	}
+	if room[requests] = 1; s.whole && room[machines] < s.ask[machines] {
+		room[machines] = 0
+	}
+	return least(s.ask, most(room, s.charge()))
+}
+
 // follow keeps Peak at the most that any pass may have granted, and that the pool may have acted on unseen.
 func (t *tenant) follow(s *seat) {
-	if s.Peak = most(s.Peak, s.ask, least(amounts{machines: s.grant.Machines}, amounts{machines: view.MaxMachines})); s.ask.covers(s.Peak) || t.rendered() {
-		s.Peak, s.Recent, s.Frees, s.Applied = s.ask, amounts{}, 0, ""
+	reach := t.within(s)
+	if s.Peak = most(s.Peak, reach, least(amounts{machines: s.grant.Machines}, amounts{machines: view.MaxMachines})); s.ask.covers(s.Peak) || t.rendered() {
+		s.Peak, s.Recent, s.Frees, s.Applied = least(s.Peak, s.ask), amounts{}, 0, ""
 		return
 	}
 	latest, kept := stored.StampOf(t.Now.Add(settling)), s.spec == nil && !s.deleted
 	if s.Frees == 0 || s.Frees > latest || (kept && s.Applied != s.applied()) {
 		s.Frees = latest
 	}
-	if s.Recent, s.Applied = most(s.Recent, s.ask), ""; kept {
+	if s.Recent, s.Applied = most(s.Recent, reach), ""; kept {
 		// Stale view: passes that each repeat another version of the pool show as changes to it.
 		s.Applied = s.applied()
 	}
@@ -114,7 +134,7 @@ func (t *tenant) share() {
 		}
 	}
 	for _, s := range t.seats {
-		if s.Granted.covers(least(s.Promised, s.ask)) || (t.passed(s.Lapses, 0) && !s.Dealt.covers(s.Promised)) {
+		if s.Granted.covers(least(s.Promised, s.ask)) || (t.passed(s.Lapses, 0) && !waiting) {
 			s.Promised, s.Lapses = amounts{}, 0
 		}
 	}
@@ -136,9 +156,9 @@ func (t *tenant) deal(r resource, quota int64) (ample bool) {
 	for _, s := range t.seats {
 		own := s.reserved(r)
 		if s.Dealt[r] = s.Granted[r]; r == requests || s.Dealt[requests] > 0 {
-			s.Dealt[r] = min(s.ask[r], max(quota-(taken-own), s.charge()[r]))
+			s.Dealt[r] = min(s.ask[r], max(quota-(taken-own), s.due()[r]))
 			if r == machines && s.whole && s.Dealt[r] < s.ask[r] {
-				s.Dealt[r] = min(s.Dealt[r], s.charge()[r])
+				s.Dealt[r] = min(s.Dealt[r], s.due()[r])
 			}
 		}
 		taken += max(s.Dealt[r]-own, 0)
@@ -177,8 +197,8 @@ func (t *tenant) explain(s *seat, used amounts) {
 	quota := t.quota()
 	var short []string
 	for _, r := range []resource{requests, machines, cost} {
-		own := s.charge()[r]
-		fits := max(quota[r]-(used[r]-own), own)
+		own := s.due()[r]
+		fits := max(quota[r]-(used[r]-s.charge()[r]), own)
 		// What older requests are about to be granted does not fit either.
 		for _, other := range t.seats {
 			if other != s {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"sort"
 	"strings"
 	"time"
 
@@ -40,6 +41,10 @@ type seat struct {
 	whole bool
 	// ask is what it asks for now, and held what its pool holds, surge aside.
 	ask, held amounts
+	// filled is the largest grant that its pool's staying machines fill, together with that grant's surge.
+	filled int64
+	// written is the most machines that the request of a pool that is kept as it was may have asked for.
+	written int64
 }
 
 func (s *seat) refuse(reason, message string) {
@@ -48,6 +53,12 @@ func (s *seat) refuse(reason, message string) {
 
 // charge is what the seat counts for against the quota.
 func (s *seat) charge() amounts { return most(s.Granted, s.held) }
+
+// due is what the seat may have whatever the quota. That is less than it is charged, or to ask for less and
+// then for more would turn its surge, and machines that are leaving, into a grant.
+func (s *seat) due() amounts {
+	return most(s.Granted, amounts{machines: min(s.held[machines], s.filled)})
+}
 
 // gather returns a seat for each of the tenant's pools, requests and accounts, in the order in
 // which they are served: the request that has waited longest comes first.
@@ -147,6 +158,10 @@ func (t *tenant) doubt(answered bool, why string) {
 // judge says what a seat asks for, and what it has.
 func (t *tenant) judge(s *seat) {
 	shown := t.readPool(s)
+	if r := s.request; r != nil && r.generationOf(s.grant.Version) > r.generationOf(s.Version) {
+		// Crossplane was stopped between the pool and the status.
+		s.Granted = least(s.Granted, shown)
+	}
 	s.answer.Name = s.grant.Request
 	switch {
 	case s.outlived():
@@ -178,8 +193,24 @@ func (t *tenant) judge(s *seat) {
 			// Stale view: the pool may not yet show that the request was last lowered.
 			s.ask = least(s.ask, s.Ask)
 		}
+		s.allowForUnseen()
 	}
 	s.Granted = least(most(s.Granted, shown), s.ask)
+}
+
+// allowForUnseen lets a pool that is kept as it was keep what it holds, as far as its request may have asked for that.
+//
+// Stale view: another pass may have granted the last valid version, or one that this pass has missed.
+func (s *seat) allowForUnseen() {
+	if s.pool == nil {
+		return
+	}
+	s.written = s.Ask[machines]
+	if len(s.faults) > 0 && s.request.Meta.Generation-1 != s.request.generationOf(s.Version) && s.Version != s.request.version() {
+		spec := s.request.spec()
+		s.written = max(s.written, int64(cmp.Or(tree.Get(spec, "replicas"), tree.Get(spec, "autoscaling", "maxReplicas"), tree.Get(spec, "limits", "maxReplicas")).GetNumberValue()))
+	}
+	s.ask[machines] = max(s.ask[machines], min(s.written, s.held[machines], int64(s.pool.Status.Replicas)-min(s.grant.Surge, s.grant.Machines)))
 }
 
 // readPool returns the grant that a seat's pool shows.
@@ -202,12 +233,12 @@ func (t *tenant) readPool(s *seat) (shown amounts) {
 	status := &s.pool.Status
 	// References are written before a launch, and the status after it.
 	s.held[machines] = max(int64(status.Replicas)+int64(status.TerminatingReplicas), s.allocations())
-	// A pool that is to be empty has no surge, and one of capacity keeps what a lower limit has no room for.
+	if t.faults == nil {
+		s.filled = int64(sort.Search(view.MaxMachines, func(n int) bool { return int64(n+1)+t.surge(int64(n+1)) > int64(status.Replicas) }))
+	}
+	// A pool that is to be empty has no surge.
 	if s.grant.Machines > 0 {
 		s.held[machines] = max(s.held[machines]-s.grant.Surge, 0)
-	}
-	if sizePath(spec) == nil {
-		s.held[machines] = max(s.held[machines], int64(status.UpdatedReplicas))
 	}
 	if c := status.HourlyCost; c != nil {
 		for _, sum := range append([]v1beta1.Money{{Amount: c.Amount, Currency: c.Currency}}, c.OtherCurrencies...) {

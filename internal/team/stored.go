@@ -51,6 +51,8 @@ type Grant struct {
 	Version  string `json:"version,omitempty"`
 	Machines int64  `json:"machines"`
 	Surge    int64  `json:"surge"`
+	// Short is set while the request asks for more than the pool's size. The pool then keeps what it holds past the grant.
+	Short bool `json:"short,omitempty"`
 	// Witness identifies the tenant and the definitions under which the request was last seen.
 	Witness string `json:"witness,omitempty"`
 	// Deleted is set once the request is known to be, until one of that name is granted again.
@@ -97,6 +99,8 @@ type account struct {
 	// Missing is since when the request has been, and Dropped when its pool was let go.
 	Missing stored.Stamp `json:"missing,omitempty"`
 	Dropped stored.Stamp `json:"dropped,omitempty"`
+	// Still is the resourceVersion of a pool that is about to be let go.
+	Still string `json:"still,omitempty"`
 }
 
 // A deal is a sharing out of quota that requests contend for.

@@ -111,6 +111,16 @@ func (o *object) version() string {
 	return o.Meta.UID[:min(len(o.Meta.UID), 8)] + "/" + strconv.FormatInt(o.Meta.Generation, 10)
 }
 
+// generationOf returns the generation in a version of this object, or -1 if that is another's.
+func (o *object) generationOf(version string) int64 {
+	uid, number, _ := strings.Cut(version, "/")
+	n, err := strconv.ParseInt(number, 10, 64)
+	if err != nil || !strings.HasPrefix(o.Meta.UID, uid) {
+		return -1
+	}
+	return n
+}
+
 // changedBy returns when one of the field managers that pass the test last changed the spec or the metadata.
 func (o *object) changedBy(test func(manager string) bool) (last string) {
 	for _, item := range tree.Items(o.body, "metadata", "managedFields") {

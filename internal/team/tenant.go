@@ -89,27 +89,41 @@ func (s *seat) empty() bool {
 		status.Replicas+status.TerminatingReplicas == 0 && s.allocations() == 0 && status.ObservedGeneration == s.pool.Meta.Generation
 }
 
+// letGo reports whether the pool of a deleted request is to be dropped now.
+func (t *tenant) letGo(s *seat) bool {
+	if s.Still = ""; !s.deleted || !s.grant.Deleted || !s.empty() || s.Peak != (amounts{}) {
+		return false
+	}
+	if !s.referenced {
+		// It is taken back first, unless this is only a stale sight of one that has gone.
+		return !t.passed(s.Dropped, 2*view.CacheLag)
+	}
+	// Stale view: Crossplane fails the whole pass if it drops a pool that has changed since. While one
+	// keeps changing, the passes in between serve the others.
+	if s.Still = s.pool.Meta.ResourceVersion; s.Still != s.was.Still && !t.rendered() {
+		t.eager = true
+		return false
+	}
+	s.Dropped = t.now
+	return true
+}
+
 // compose returns a seat's pool, or nil.
 func (t *tenant) compose(s *seat) *structpb.Struct {
-	switch {
-	case s.pool == nil && (s.spec == nil || s.Granted[requests] == 0), s.pool != nil && s.pool.Meta.Deleting():
+	if s.pool == nil && (s.spec == nil || s.Granted[requests] == 0) {
 		return nil
-	case s.deleted && s.grant.Deleted && s.empty() && s.Peak == amounts{}:
-		// One that the tenant does not refer to is taken back first, unless it is only a stale sight of one that has gone.
-		if s.referenced {
-			s.Dropped = t.now
-		}
-		if s.referenced || !t.passed(s.Dropped, 2*view.CacheLag) {
-			return nil
-		}
+	}
+	if s.pool != nil && (s.pool.Meta.Deleting() || t.letGo(s)) {
+		return nil
 	}
 	spec, grant, retry := s.spec, s.grant, cmp.Or(s.request, s.pool).Meta.Annotations[v1beta1.AnnotationRetry]
 	grant.Request, grant.Machines, grant.Deleted = s.answer.Name, s.Granted[machines], s.Granted[requests] == 0
 	if s.request != nil {
 		grant.Witness = t.witness
 	}
-	// A pool that changed with each edit would keep its own rise waiting.
-	if (spec != nil && (s.Granted.covers(s.Dealt) || s.pool == nil)) || s.deleted {
+	// A pool that changed with each edit that is not met would keep every rise waiting.
+	answered := s.Granted.covers(s.ask) || (s.Granted.covers(s.Dealt) && !s.ask.covers(s.Peak))
+	if (spec != nil && (answered || s.pool == nil)) || s.deleted {
 		grant.Version = s.Version
 	}
 	if spec == nil {
@@ -120,11 +134,13 @@ func (t *tenant) compose(s *seat) *structpb.Struct {
 			spec = t.keep(spec)
 		}
 	}
+	spec, size := t.size(s, spec, grant)
+	grant.Short = max(s.ask[machines], s.written) > size
 	meta := tree.Texts("name", s.name).GetStructValue()
 	meta.Fields["labels"] = tree.Texts(v1beta1.LabelTenant, t.name)
 	meta.Fields["annotations"] = tree.Texts(v1beta1.AnnotationGrant, encode(grant), v1beta1.AnnotationRetry, retry)
 	pool := tree.Texts("apiVersion", APIVersion, "kind", KindPool).GetStructValue()
-	pool.Fields["metadata"], pool.Fields["spec"] = structpb.NewStructValue(meta), structpb.NewStructValue(t.size(s, spec, grant))
+	pool.Fields["metadata"], pool.Fields["spec"] = structpb.NewStructValue(meta), structpb.NewStructValue(spec)
 	return pool
 }
 
@@ -138,14 +154,14 @@ func sizePath(spec *structpb.Struct) []string {
 	return nil
 }
 
-// size writes the grant into a pool's spec. Only the limit and the cap bound what it spends.
-func (t *tenant) size(s *seat, spec *structpb.Struct, grant Grant) *structpb.Struct {
+// size writes the grant into a pool's spec, and returns how many machines that calls for.
+func (t *tenant) size(s *seat, spec *structpb.Struct, grant Grant) (*structpb.Struct, int64) {
 	number := func(n int64) *structpb.Value { return structpb.NewNumberValue(float64(n)) }
-	limit := grant.Machines + grant.Surge
+	size, limit := grant.Machines, grant.Machines+grant.Surge
 	path := sizePath(spec)
 	if path != nil {
 		// Stale view: a pass that this one knows nothing of may have acted on a promise.
-		size := max(grant.Machines, min(s.ask[machines], max(s.was.Promised[machines], s.held[machines])))
+		size = max(size, min(s.ask[machines], max(s.was.Promised[machines], s.held[machines])))
 		if grant.Deleted {
 			size = min(size, s.held[machines])
 		}
@@ -166,7 +182,7 @@ func (t *tenant) size(s *seat, spec *structpb.Struct, grant Grant) *structpb.Str
 		// The quota is newer than the request, whose pool may keep what it has.
 		spec = tree.With(spec, structpb.NewStructValue(structs.Encode(t.money(s.held[cost]))), capPath...)
 	}
-	return tree.With(spec, number(limit), "limits", "maxReplicas")
+	return tree.With(spec, number(limit), "limits", "maxReplicas"), size
 }
 
 // report completes the result with the tenant's status.

@@ -1,4 +1,4 @@
-description: A request for capacity lowers its limit. It is charged for the machines that it keeps, so no other gets their quota.
+description: A request for capacity lowers its limit. It keeps no more than that, and another gets the quota.
 crossplane: {maxIdle: 1m}
 classes:
 - {name: general, labels: {tier: general}, offerings: [{zone: a, price: "0.40"}]}
@@ -8,4 +8,5 @@ requests:
 steps:
 - settle: 1h
 - editRequests: {a: {limits: {maxReplicas: 2}}, b: {replicas: 1}}
-- {after: 1h, expect: {hosts: 3, status: {used: {machines: 3}}, requests: {b: {conditions: {Granted: {reason: QuotaExceeded}}}}}}
+- settle: 1h
+- expect: {hosts: 3, requests: {a: {status: {replicas: 2}}, b: {status: {readyReplicas: 1}}}}

@@ -22,6 +22,8 @@ const (
 	spareOnly
 	// pastSize takes a machine of a scale-down, once the size is ready without it.
 	pastSize
+	// ungranted takes one whether the size is ready or not, since the request has given it back to its tenant.
+	ungranted
 	// replaced takes a machine whose replacement is ready, and dipping one whose
 	// replacement is not, within maxUnavailable.
 	replaced
@@ -111,7 +113,7 @@ func (a *arbiter) askAll(proposals []proposal) (accepted int) {
 func (a *arbiter) ask(p proposal) bool {
 	m, v := p.machine, &p.machine.Verdict
 	refusal := a.refusal(p)
-	a.shrinking = a.shrinking || (p.limit == pastSize && refusal != reason.Unreleasable)
+	a.shrinking = a.shrinking || ((p.limit == pastSize || p.limit == ungranted) && refusal != reason.Unreleasable)
 	if refusal == reason.AwaitingReady || refusal == reason.Unreleasable {
 		v.Refusal = refusal
 	}
@@ -157,7 +159,7 @@ func (a *arbiter) refusal(p proposal) reason.Refusal {
 		}
 	case concurrent:
 		return a.refuseOperation(m, p.maxConcurrent)
-	case unlimited, braked:
+	case unlimited, braked, ungranted:
 	}
 	return reason.Granted
 }

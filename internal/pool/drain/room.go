@@ -117,5 +117,6 @@ func emptied(m *machine.Machine) bool {
 			return true
 		}
 	}
-	return m.Answer == machine.Drained || m.Stays()
+	// A host that is down and cannot be released would keep it for ever.
+	return m.Answer == machine.Drained || m.Stays() || (!m.Releasable() && (m.Node == nil || !m.Node.Ready()))
 }

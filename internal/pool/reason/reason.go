@@ -132,6 +132,7 @@ const (
 	Died
 	AtGate
 	Unneeded
+	PastGrant
 
 	HostReleased
 	HostAbandoned

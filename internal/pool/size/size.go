@@ -25,8 +25,10 @@ type Size struct {
 	TooLarge         bool
 	Ceiling, Fitting int
 	Limit            *int
-	// Kept is the Spec's MaxKept.
-	Kept *int
+	// Kept is the most machines that a tenant lets a pool of capacity make up its size with, or nil.
+	// Disputed is set while any of its pools keeps what it holds past its grant.
+	Kept     *int
+	Disputed bool
 	// Surge is the room that a mix of machines should leave under that limit.
 	Surge   view.Budget
 	Life    Life
@@ -42,12 +44,12 @@ type Size struct {
 func Of(v *view.View, memory *stored.Recalled, fleet machine.Fleet) Size {
 	log := reason.NewLog(v.Now)
 	s := Size{Target: v.Spec.Target, Limit: v.Spec.MaxReplicas, Life: lifeOf(v, memory, log), Earlier: earlier(memory, fleet)}
-	if s.Kept = v.Spec.MaxKept; s.Limit != nil && s.Kept == nil {
-		s.Surge = v.Spec.MaxSurge
-	}
 	if v.Spec.Autoscaling != nil {
 		s.Scaling = scalingOf(v, memory, fleet, log)
 		s.Target = placement.Resources{placement.Machines: int64(s.Scaling.Size)}
+	}
+	if s = s.under(v.Spec.Grant, fleet); s.Limit != nil && s.Kept == nil {
+		s.Surge = v.Spec.MaxSurge
 	}
 	s.Ceiling, s.Fitting = weigh(v, fleet)
 	switch s.Replicas = s.Target[placement.Machines]; {

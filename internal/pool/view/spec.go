@@ -25,10 +25,10 @@ type Spec struct {
 	Policy      placement.Policy
 	// Template is what each new allocation carries, beside its offering.
 	Template Template
-	// MaxReplicas is the tighter of the limits, or nil. MaxKept is the most machines that a
-	// tenant lets a pool of capacity make up its size with, or nil.
+	// MaxReplicas is the tighter of the limits, or nil.
 	MaxReplicas *int
-	MaxKept     *int `json:",omitempty"`
+	// Grant is nil unless the pool is a tenant's.
+	Grant *Grant `json:",omitempty"`
 	// Lifetime is zero for none. Within is that of allOrNothing, and MinAge that of
 	// consolidation, or zero.
 	Lifetime time.Duration `json:",omitempty"`
@@ -130,4 +130,11 @@ type Step struct {
 	Machines Budget
 	Soak     time.Duration
 	Approval bool
+}
+
+// A Grant is how many machines a tenant lets a pool make up its size with, and how many more it may hold.
+type Grant struct {
+	Machines, Surge int
+	// Short is set if the pool's request asks for more.
+	Short bool
 }

@@ -51,7 +51,7 @@ func (o *oracle) wants() []want {
 			all = append(all, want{text: m.Name + " is outdated", waiver: o.rolling(m)})
 		}
 	}
-	all = slices.Concat(all, o.surplus(supply, all), o.unfinished())
+	all = slices.Concat(all, o.surplus(supply, all), o.ungranted(supply), o.unfinished())
 	if len(all) > 0 {
 		return all
 	}
@@ -181,8 +181,8 @@ func (o *oracle) rolling(m *machine) Waiver {
 			return why
 		}
 		// An operation keeps it between the tries of a drain that fails at once.
-		if why := o.draining(m); why == waiveDrainBlocked {
-			return why
+		if o.draining(m) == waiveDrainBlocked || o.surgeBlocked() || o.placesBlocked() {
+			return waiveDrainBlocked
 		}
 		// It waits for the domains before its own, and has what those have.
 		for _, first := range o.where(func(first *machine) bool { return first.Billed() && o.outdated(first) && o.turnOf(first) < o.turnOf(m) }) {
@@ -205,6 +205,20 @@ func (o *oracle) rolling(m *machine) Waiver {
 		spreads = o.placement.Spread
 	}
 	return o.replacing(m, o.market(), spreads)
+}
+
+// surgeBlocked reports whether the whole surge stands in for outdated machines whose drains keep failing.
+func (o *oracle) surgeBlocked() bool {
+	supply := o.where(o.supplies)
+	blocked := slices.DeleteFunc(slices.Clone(supply), func(m *machine) bool { return !o.stale(m) || o.draining(m) != waiveDrainBlocked })
+	surge, percent := o.maxSurge()
+	return o.counts() && !percent && surge > 0 && int64(len(blocked)) >= surge && int64(len(supply)) == o.size[machines]+surge
+}
+
+// placesBlocked reports whether blocked drains have every place that drain.maxConcurrent gives.
+func (o *oracle) placesBlocked() bool {
+	blocked := o.where(func(m *machine) bool { return o.draining(m) == waiveDrainBlocked })
+	return o.drain.MaxConcurrent != nil && len(blocked) >= int(*o.drain.MaxConcurrent)
 }
 
 // surplus returns a machine that the pool does not need. Replacements may wait
@@ -232,6 +246,9 @@ func (o *oracle) surplus(supply []*machine, others []want) []want {
 		} else if w.waiver == "" && slices.ContainsFunc(o.steps(), func(s v1beta1.RolloutStep) bool { return s.Soak != "" || s.Approval }) {
 			w.waiver = o.rolling(spare[slices.IndexFunc(spare, o.outdated)])
 		}
+	}
+	if w.waiver == "" && (o.surgeBlocked() || o.placesBlocked()) {
+		w.waiver = waiveDrainBlocked
 	}
 	if !slices.ContainsFunc(spare, func(m *machine) bool { return !o.unreleasable(m) }) || slices.ContainsFunc(spare, o.doubled) {
 		w.waiver = waiveCredential

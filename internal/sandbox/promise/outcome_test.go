@@ -1,6 +1,7 @@
 package promise_test
 
 import (
+	"cmp"
 	"slices"
 	"testing"
 
@@ -18,15 +19,15 @@ const (
 )
 
 // A story is a pool of class one. Its zero value has three machines in two zones.
-type story struct{ classes, pool, input, steps string }
+type story struct{ classes, pool, input, team, steps string }
 
 func (s story) play(t *testing.T, function crossplane.Function) *world.Result {
 	t.Helper()
 	if s.classes == "" {
 		s.classes = twoZones
 	}
-	parsed, err := scenario.Parse("story", []byte("classes: ["+s.classes+"]\ninput: {"+s.input+"}\n"+
-		"pool: {replicas: 3, classes: [{name: one}], "+s.pool+"}\nsteps: ["+s.steps+"]"))
+	subject := cmp.Or(s.team, "input: {"+s.input+"}\npool: {replicas: 3, classes: [{name: one}], "+s.pool+"}")
+	parsed, err := scenario.Parse("story", []byte("classes: ["+s.classes+"]\n"+subject+"\nsteps: ["+s.steps+"]"))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -181,6 +181,7 @@ func (c *Checker) Pass(p *crossplane.Pass, before *fleet.Fleet, t Truth) {
 		c.checkGuard(v)
 		c.checkLaunches(v)
 		c.checkRemovals(v)
+		c.checkGrant(v)
 		c.checkGates(v)
 		c.checkOperations(c.reached(v))
 		c.checkReleases(v)

@@ -39,6 +39,8 @@ type Auditor struct {
 	violations []Violation
 	// granted is the most that each pool has been allowed since its request was last lower.
 	granted map[string]share
+	// inForce is the last time at which each pool was allowed more than it is now.
+	inForce map[string][2]time.Time
 	// quotas are those that passes have seen, each with the last time.
 	quotas map[share]time.Time
 }
@@ -50,7 +52,7 @@ var shareNames = [2]string{"machines", "millionths an hour"}
 
 // NewAuditor returns an Auditor for a tenant that has no history.
 func NewAuditor() *Auditor {
-	return &Auditor{granted: map[string]share{}, quotas: map[share]time.Time{}}
+	return &Auditor{granted: map[string]share{}, inForce: map[string][2]time.Time{}, quotas: map[share]time.Time{}}
 }
 
 // Drain returns the violations found since the last call.
@@ -133,22 +135,29 @@ func (a *Auditor) Pass(p *crossplane.Pass, truth Team) {
 		request := p.Seen[crossplane.Key{Kind: kindRequest, Namespace: p.Composite.Name, Name: requestOf(w.Key.Name)}]
 		if w.Old != nil && request != nil && created(request).After(created(w.Old)) && refuses(p, request) {
 			// A request that is made again asks for nothing until it is valid.
-			a.checkWrite(t, w, nil, p.Unanswered, truth)
+			a.checkWrite(t, p, w, nil, truth)
 		} else {
-			a.checkWrite(t, w, request, p.Unanswered, truth)
+			a.checkWrite(t, p, w, request, truth)
 		}
-		was, now := a.granted[w.Key.Name], t.allowed(w.New)
+		was, now, last := a.granted[w.Key.Name], t.allowed(w.New), a.inForce[w.Key.Name]
 		for i := range now {
 			if w.New != nil && now[i] > max(was[i], t.holds(truth.Fleet, w.New)[i]) {
 				rose[i] = w.Key.Name
 			}
+			if t.allowed(w.Old)[i] > now[i] {
+				last[i] = p.At
+			}
 			was[i] = max(now[i], min(was[i], asks(request)[i]))
 		}
-		a.granted[w.Key.Name] = was
+		a.granted[w.Key.Name], a.inForce[w.Key.Name] = was, last
 	}
 	for i, name := range rose {
-		if total := a.charged(t, truth)[i]; name != "" && total > quota[i] {
-			a.failf("overspent", "%s was granted more, which makes %d %s under a quota of %d", name, total, shareNames[i], quota[i])
+		switch spent, promised := a.charged(t, truth, i); {
+		case name == "":
+		case spent > quota[i]:
+			a.failf("overspent", "%s was granted more, which makes %d %s under a quota of %d", name, spent, shareNames[i], quota[i])
+		case promised > quota[i]:
+			a.failf("revoked", "%s was granted %s that another request had been granted, and had not used", name, shareNames[i])
 		}
 	}
 }
@@ -160,17 +169,21 @@ func refuses(p *crossplane.Pass, request *crossplane.Object) bool {
 	})
 }
 
-func (a *Auditor) charged(t terms, truth Team) (total share) {
+// charged adds up one resource: what the pools hold or may yet buy, and what they hold or have been granted.
+func (a *Auditor) charged(t terms, truth Team, i int) (spent, promised int64) {
 	for _, pool := range truth.Pools {
-		for i, held := range t.holds(truth.Fleet, pool) {
-			total[i] += max(a.granted[pool.Name][i], held)
+		held, granted, allowed := t.holds(truth.Fleet, pool)[i], a.granted[pool.Name][i], t.allowed(pool)[i]
+		if truth.Now.Sub(a.inForce[pool.Name][i]) <= crossplane.MaxLag {
+			// The pool may not know yet.
+			allowed = granted
 		}
+		spent, promised = spent+max(allowed, held), promised+max(granted, held)
 	}
-	return total
+	return spent, promised
 }
 
 // checkWrite judges one write to a pool by the request that the pass saw, which may be nil.
-func (a *Auditor) checkWrite(t terms, w crossplane.Write, request *crossplane.Object, unanswered bool, truth Team) {
+func (a *Auditor) checkWrite(t terms, p *crossplane.Pass, w crossplane.Write, request *crossplane.Object, truth Team) {
 	was, now := specOf[v1beta1.MachinePoolSpec](w.Old), specOf[v1beta1.MachinePoolSpec](w.New)
 	switch {
 	case w.Err != nil:
@@ -193,10 +206,12 @@ func (a *Auditor) checkWrite(t terms, w crossplane.Write, request *crossplane.Ob
 		}
 	case now.Replicas != nil && *now.Replicas < or(was.Replicas, 0):
 		asked := asks(request)[0]
-		if request == nil && unanswered {
+		if request == nil && p.Unanswered {
 			asked = unlimited
 		}
-		if floor := min(asked, t.holds(truth.Fleet, w.Old)[0], int64(*was.Replicas)); int64(*now.Replicas) < floor {
+		// A pass cannot know of a grant that its caches lack. It must then tell the pool to keep what it holds: see checkGrant.
+		unaware := p.Behind[kindPool]+p.Behind[p.Composite.Kind] > 0 && grantOf(w.New).Short
+		if floor := min(asked, t.holds(truth.Fleet, w.Old)[0], int64(*was.Replicas)); int64(*now.Replicas) < floor && !unaware {
 			a.failf("lowered", "%s was lowered to %d, although it asks for and holds %d", w.Key.Name, *now.Replicas, floor)
 		}
 	}
@@ -214,8 +229,8 @@ func (a *Auditor) Wanting(truth Team) string {
 			// It counts the machines that are being cleared away, too.
 			if i == 0 {
 				held = int64(len(truth.Fleet.Of(pool.Name, pool.UID).Machines))
-				// At rest, what a pool of capacity or one with no grant holds is no surge.
-				if t.allowed(pool)[0] > 0 && specOf[v1beta1.MachinePoolSpec](pool).Capacity == nil {
+				// What a pool with no grant holds is no surge.
+				if t.allowed(pool)[0] > 0 {
 					held -= t.surge()
 				}
 			}

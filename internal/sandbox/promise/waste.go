@@ -62,7 +62,7 @@ func (c *Checker) checkTwice(v *view, m *machine) {
 // needing again for two lags.
 func (c *Checker) checkTakenBack(v *view, m *machine) {
 	older := v.where(func(other *machine) bool { return other.Staying() && !other.CreationTimestamp.After(m.Leaving) })
-	needed := v.drain.Mode != v1beta1.DrainModeNone && v.looksReady(m) && !v.stale(m) && c.upsets.edited.After(m.Leaving) && !v.covers(older, nil)
+	needed := v.drain.Mode != v1beta1.DrainModeNone && v.looksReady(m) && !v.stale(m) && c.upsets.edited.After(m.Leaving) && !v.covers(older, nil) && len(older) < v.kept
 	since, waited := c.waste.needed[m.UID]
 	switch {
 	case m.Operated || v.pass.Err != nil || slices.ContainsFunc(m.Jobs, fleet.Drains):
