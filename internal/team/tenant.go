@@ -176,7 +176,7 @@ func (t *tenant) size(s *seat, spec *structpb.Struct, grant Grant) (*structpb.St
 	if grant.Deleted && len(path) != 1 {
 		spec = tree.With(spec, number(0), "replicas")
 	}
-	if asked, ok := t.capOf(spec); ok && s.Granted[cost] < asked {
+	if asked, ok := t.capOf(spec); ok && s.Granted[cost] != asked {
 		spec = tree.With(spec, structpb.NewStructValue(structs.Encode(t.money(s.Granted[cost]))), capPath...)
 	} else if !ok && t.HourlyCost != nil && t.faults == nil && !grant.Deleted {
 		// The quota is newer than the request, whose pool may keep what it has.

@@ -3,12 +3,14 @@
 package e2e
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -27,10 +29,28 @@ func testAutoscaling(e *env) {
 	e.follow("Install the workload controller", "IMAGE=registry.example.org/workload-controller:test")
 	kubeconfig, err := e.cp.KubeconfigOf(workloadsNamespace, "workload-controller")
 	e.must(err)
-	controller, err := e.cp.Start("workload-controller", []string{"KUBECONFIG=" + kubeconfig},
-		filepath.Join(checkout, "dist/workload-controller-"+runtime.GOARCH), "--metrics-address=127.0.0.1:38080", "--health-address=127.0.0.1:38081")
-	e.must(err)
-	e.must(controller.AwaitListening("127.0.0.1:38081"))
+	replica := func(name, metrics, health string) *controlplane.Process {
+		p, err := e.cp.Start(name, []string{"KUBECONFIG=" + kubeconfig},
+			filepath.Join(checkout, "dist/workload-controller-"+runtime.GOARCH), "--metrics-address="+metrics, "--health-address="+health)
+		e.must(err)
+		e.must(p.AwaitListening(health))
+		return p
+	}
+	leads := func(metrics string, want float64) {
+		e.await(fmt.Sprint("the replica at ", metrics, " to lead: ", want), func() error {
+			series, err := scrape(metrics)
+			got, ok := series["leader_election_master_status"]
+			return cmp.Or(err, equal([]any{want, true}, []any{got, ok}))
+		})
+	}
+	// The tests are served by a replica that has taken over.
+	first := replica("workload-controller-1", "127.0.0.1:38080", "127.0.0.1:38081")
+	leads("127.0.0.1:38080", 1)
+	replica("workload-controller-2", "127.0.0.1:38082", "127.0.0.1:38083")
+	time.Sleep(10 * time.Second)
+	leads("127.0.0.1:38082", 0)
+	first.Stop(syscall.SIGTERM)
+	leads("127.0.0.1:38082", 1)
 
 	e.Run("Together", func(t *testing.T) {
 		for name, test := range map[string]func(*env){

@@ -98,7 +98,7 @@ type Grants struct {
 // machines, so their order here is their priority.
 func Voluntary(v *view.View, memory *stored.Recalled, fleet machine.Fleet, want size.Size, gate Gate, pace Pace, supply Supply, entries []Entry) Grants {
 	a := newArbiter(v, fleet, want, gate, reason.NewLog(v.Now))
-	g := Grants{Pace: pace, Paused: pausedAt(v, memory.Paused, a.fleet, want), Inherited: memory.Inheritance(v.Spec)}
+	g := Grants{Pace: pace, Paused: pausedAt(v, gate, memory.Paused, a.fleet, want), Inherited: memory.Inheritance(v.Spec)}
 
 	a.blameScaleDown()
 	inherited := g.Inherited != stored.Edited

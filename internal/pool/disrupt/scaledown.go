@@ -93,9 +93,9 @@ func removeFirst(fleet machine.Fleet, shrunk bool) []proposal {
 	return marked
 }
 
-// pausedAt returns what the pool held when a pause stopped its rollout, or nil.
-func pausedAt(v *view.View, recalled placement.Resources, fleet machine.Fleet, want size.Size) placement.Resources {
-	if !v.Spec.Paused || !fleet.Any(func(m *machine.Machine) bool { return keptOutdated(m) && m.Serves() }) {
+// pausedAt returns what the pool held when a pause, or a fault in its steps, stopped its rollout, or nil.
+func pausedAt(v *view.View, gate Gate, recalled placement.Resources, fleet machine.Fleet, want size.Size) placement.Resources {
+	if (!v.Spec.Paused && gate.Refusal != reason.InvalidRollout) || !fleet.Any(func(m *machine.Machine) bool { return keptOutdated(m) && m.Serves() }) {
 		return nil
 	}
 	held := want.Sum(fleet, func(m *machine.Machine) bool { return m.Serves() || m.Verdict.Reserve })

@@ -49,7 +49,7 @@ func (c *Checker) checkRemovals(v *view) {
 		case m.flagged(v1beta1.AnnotationDoNotRepair) && m.WasReady && c.ailing(m) && c.sickness[m.UID].last.Equal(v.now) && !c.askedLeave[m.UID] && !v.due(m) &&
 			(m.Cause != causeScaleDown || !v.covers(staying, nil)):
 			c.failf(NoOutage, "kept", "%s began to leave (%s), although it is broken and annotated do-not-repair", m.Name, m.Cause)
-		case c.repairable(v, m), m.Cause == causeScaleDown && v.pastGrant():
+		case c.repairable(v, m), v.pastGrant():
 		case !up:
 			needed := !c.timedOut(v, m) && !v.covers(staying, nil) && !v.due(m) && !c.rebooted(m)
 			if needed && v.covers(slices.Concat(staying, v.where(v.overwritten)), nil) {
