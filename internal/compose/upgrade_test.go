@@ -22,15 +22,18 @@ import (
 	"github.com/function-machines/function-machines/internal/sandbox/crossplane"
 	"github.com/function-machines/function-machines/internal/sandbox/scenario"
 	"github.com/function-machines/function-machines/internal/sandbox/world"
+	"github.com/function-machines/function-machines/internal/team"
 	"github.com/function-machines/function-machines/internal/tree"
 	"github.com/function-machines/function-machines/internal/unbounded"
 )
 
-// Each folder in testdata/upgrade holds pools as a release left them, at moments
+// Each folder in testdata/upgrade holds pools and tenants as a release left them, at moments
 // when it had nothing to write. Never edit one. A release that stores something
 // new adds its own:
 //
 //	go test ./internal/compose -run TestUpgrade -freeze format-2
+//
+// A subtest of -run, as in TestUpgrade/freeze/tenant, freezes only the moments whose names match.
 var freezeAs = flag.String("freeze", "", "add a folder of this name to testdata/upgrade")
 
 // frozenAt is the annotation of an export's composite that gives its time.
@@ -70,6 +73,10 @@ func TestUpgrade(t *testing.T) {
 		t.Run(path, func(t *testing.T) {
 			s := thaw(t, path)
 			rsp := s.reconcile()
+			if tree.Text(s.composite, "kind") == team.KindTenant {
+				wantSameGrants(t, s, rsp)
+				return
+			}
 			for _, kind := range []string{unbounded.KindAllocation, unbounded.KindOperation, kube.KindJob} {
 				if diff := cmp.Diff(doings(s.list(kind)), doings(desired(rsp, kind))); diff != "" {
 					t.Errorf("%s: -stored, +desired:\n%s", kind, diff)
@@ -94,6 +101,29 @@ func TestUpgrade(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+// wantSameGrants wants a tenant to leave its pools, its answers and its memory as they are.
+func wantSameGrants(t *testing.T, s *snapshot, rsp *fnv1.RunFunctionResponse) {
+	t.Helper()
+	grants := func(pools []*structpb.Struct) map[string][]any {
+		out := map[string][]any{}
+		for _, p := range pools {
+			out[nameOf(p)] = []any{tree.With(tree.Sub(p, "spec"), nil, "crossplane").AsMap(), tree.Text(p, "metadata", "annotations", v1beta1.AnnotationGrant)}
+		}
+		return out
+	}
+	if stored := grants(s.list(team.KindPool)); len(stored) == 0 {
+		t.Error("the export has no pool")
+	} else if diff := cmp.Diff(stored, grants(desired(rsp, team.KindPool))); diff != "" {
+		t.Errorf("pools: -stored, +desired:\n%s", diff)
+	}
+	for _, field := range []string{"used", "pools", "requests", "memory"} {
+		stored, got := tree.Get(s.composite, "status", field), tree.Get(rsp.GetDesired().GetComposite().GetResource(), "status", field)
+		if diff := cmp.Diff(stored.AsInterface(), got.AsInterface()); diff != "" {
+			t.Errorf("status.%s: -stored, +desired:\n%s", field, diff)
+		}
 	}
 }
 
@@ -144,31 +174,39 @@ func freeze(t *testing.T, folder string) {
 	if err := os.Mkdir(folder, 0o755); err != nil {
 		t.Fatal(err)
 	}
-	for _, moment := range moments {
-		var last *crossplane.Pass
-		keepQuiet := func(p *crossplane.Pass) {
-			if len(p.Writes) == 0 {
-				last = p
-			}
+	t.Run("freeze", func(t *testing.T) {
+		for _, moment := range moments {
+			t.Run(moment.Name, func(t *testing.T) { export(t, moment, folder) })
 		}
-		result, err := world.Play(t.Context(), moment, world.Options{Function: compose.Function{}.RunFunction, OnPass: keepQuiet})
-		if err != nil || !result.Passed {
-			t.Fatalf("%s does not reach its moment: %v; try machines simulate on it", moment.Name, err)
+	})
+}
+
+// export writes what the last quiet pass of the moment's pool or tenant saw.
+func export(t *testing.T, moment *scenario.Scenario, folder string) {
+	t.Helper()
+	var last *crossplane.Pass
+	keepQuiet := func(p *crossplane.Pass) {
+		if len(p.Writes) == 0 && (moment.Tenant == nil || p.Composite.Kind == team.KindTenant) {
+			last = p
 		}
-		objects := []*structpb.Struct{tree.With(last.Composite.Body, structpb.NewStringValue(last.At.Format(time.RFC3339)), "metadata", "annotations", frozenAt)}
-		for _, key := range slices.SortedFunc(maps.Keys(last.Seen), crossplane.Key.Compare) {
-			objects = append(objects, last.Seen[key].Body)
-		}
-		text := []byte("# " + moment.Description + "\n")
-		for _, o := range objects {
-			line, err := json.Marshal(o.AsMap())
-			if err != nil {
-				t.Fatal(err)
-			}
-			text = append(append(append(text, "--- "...), line...), '\n')
-		}
-		if err := os.WriteFile(filepath.Join(folder, moment.Name+".yaml"), text, 0o644); err != nil {
+	}
+	result, err := world.Play(t.Context(), moment, world.Options{Function: compose.Function{}.RunFunction, OnPass: keepQuiet})
+	if err != nil || !result.Passed {
+		t.Fatalf("%s does not reach its moment: %v; try machines simulate on it", moment.Name, err)
+	}
+	objects := []*structpb.Struct{tree.With(last.Composite.Body, structpb.NewStringValue(last.At.Format(time.RFC3339)), "metadata", "annotations", frozenAt)}
+	for _, key := range slices.SortedFunc(maps.Keys(last.Seen), crossplane.Key.Compare) {
+		objects = append(objects, last.Seen[key].Body)
+	}
+	text := []byte("# " + moment.Description + "\n")
+	for _, o := range objects {
+		line, err := json.Marshal(o.AsMap())
+		if err != nil {
 			t.Fatal(err)
 		}
+		text = append(append(append(text, "--- "...), line...), '\n')
+	}
+	if err := os.WriteFile(filepath.Join(folder, moment.Name+".yaml"), text, 0o644); err != nil {
+		t.Fatal(err)
 	}
 }

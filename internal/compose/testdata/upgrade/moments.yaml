@@ -137,3 +137,28 @@ steps:
 - pods: {name: web, count: 3, cpu: 5}
 - {after: 20m, pods: {name: web, count: 2}}
 - {after: 10m, expect: {ready: 3}}
+---
+name: tenant-settled
+description: One request is granted, one is short of cost and machines, one is for capacity, and one has become invalid.
+classes: [{name: general, offerings: [{zone: a, price: "0.38"}]}]
+tenant: {classes: [{name: general}], quota: {machines: 7, hourlyCost: {amount: "6", currency: USD}}}
+requests:
+  web: {replicas: 2, placement: {maxHourlyCost: {amount: "1.50", currency: USD}}}
+  cache: {capacity: {cpu: "12"}, limits: {maxReplicas: 2}, placement: {maxHourlyCost: {amount: "1.50", currency: USD}}}
+  db: {replicas: 1, placement: {maxHourlyCost: {amount: "1", currency: USD}}}
+steps:
+- settle: 1h
+- editRequests: {batch: {replicas: 5, placement: {maxHourlyCost: {amount: "4", currency: USD}}}, db: {classes: []}}
+- settle: 1h
+---
+name: tenant-contending
+description: A deleted request's pool cannot drain, another has just given quota back, and a deal waits out the lag.
+classes: [{name: general, offerings: [{zone: a, price: "0.38"}]}]
+tenant: {classes: [{name: general}], quota: {machines: 8}}
+requests: {old: {replicas: 1}, web: {replicas: 3}, batch: {replicas: 1}}
+steps:
+- settle: 1h
+- break: {fault: DrainBlocked}
+- editRequests: {old: null}
+- {after: 10m, editRequests: {web: {replicas: 2}, batch: {replicas: 9}}}
+- after: 40s
