@@ -44,6 +44,6 @@ done
 for function in "" "--function=unix://$socket"; do
   # shellcheck disable=SC2086 # The first time there is no flag.
   plan=$(bin/machines plan example --output yaml $function)
-  expect "machines plan $function" "$(grep -c 'kind: MachineAllocation$' <<<"$plan") allocations" "5 allocations"
+  expect "machines plan $function" "planned $(grep -c 'kind: MachineAllocation$' <<<"$plan") allocations" "planned 5 allocations"
 done
 echo "The programs install from git, and plan the example."

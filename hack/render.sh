@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Runs the real crossplane render on one example folder, against a function on
-# loopback. A folder without its own classes.yaml or functions.yaml uses those
-# of example/. Flags are passed on to crossplane render.
+# loopback. A folder without its own classes, Composition or functions uses those
+# of example/. Its xrd.yaml and observed.yaml are used if it has them, and its
+# requests.yaml in place of classes. Flags are passed on to crossplane render.
 #
 # Usage: hack/render.sh FUNCTION-BINARY FOLDER [FLAG...]
 set -euo pipefail

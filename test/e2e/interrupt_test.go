@@ -73,12 +73,7 @@ func testInterruptedCleanUp(e *env) {
 // remedy is to delete the Node.
 func testInterruptedCleanUpWithoutDrain(e *env) {
 	p := e.interruptAdoption("interrupted-bare", "None")
-	e.await("Crossplane's complaint", func() error {
-		if message := p.status().conditions.Get("Synced").Message; !strings.Contains(message, unobservable) {
-			return fmt.Errorf("its Synced condition says %q", message)
-		}
-		return nil
-	})
+	p.awaitUnsynced(unobservable)
 	e.kubectl("delete", "node", e.kubectl("get", p.ref(), `--output=jsonpath={.spec.crossplane.resourceRefs[?(@.kind=="Node")].name}`))
 	p.awaitSettled(1)
 	p.remove()

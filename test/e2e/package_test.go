@@ -151,7 +151,7 @@ func testUninstall(e *env) {
 			"crd,xrd,compositions,functions,functionrevisions,deploymentruntimeconfigs,cronoperations,deployments,namespaces,"+
 				"priorityclasses,clusterroles,clusterrolebindings,validatingadmissionpolicies,validatingadmissionpolicybindings")) {
 			// The examples' copies of the guard are their own to remove.
-			ours := strings.Contains(name, "function-machines") || strings.Contains(name, "machines.fn") ||
+			ours := strings.Contains(name, "function-machines") || strings.Contains(name, "machines.fn") || strings.Contains(name, "/machine-tenant") ||
 				(strings.Contains(name, "/machine-pool") && !strings.HasSuffix(name, "-buildfarms") && !strings.HasSuffix(name, "-nodegroups"))
 			if ours {
 				left = append(left, name)

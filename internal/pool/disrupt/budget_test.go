@@ -8,6 +8,7 @@ import (
 	"github.com/function-machines/function-machines/internal/kube"
 	"github.com/function-machines/function-machines/internal/placement"
 	"github.com/function-machines/function-machines/internal/pool/disrupt"
+	"github.com/function-machines/function-machines/internal/pool/pooltest"
 	"github.com/function-machines/function-machines/internal/pool/reason"
 	"github.com/function-machines/function-machines/internal/pool/view"
 	"github.com/function-machines/function-machines/internal/unbounded"
@@ -51,8 +52,8 @@ func TestSurge(t *testing.T) {
 			if tc.noSurge {
 				b = b.WithoutSurge()
 			}
-			check(t, tc.reason, tc.want, b.Fits(slices.Repeat(i.View.Catalog.Candidates[:1], 10), tc.atLeast))
-			check(t, "The pool is full when nothing fits.", tc.want == 0, b.Full())
+			pooltest.Check(t, tc.reason, tc.want, b.Fits(slices.Repeat(i.View.Catalog.Candidates[:1], 10), tc.atLeast))
+			pooltest.Check(t, "The pool is full when nothing fits.", tc.want == 0, b.Full())
 		})
 	}
 }
@@ -72,7 +73,7 @@ func TestReady(t *testing.T) {
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
 			i := tc.args.pool.read()
-			check(t, tc.reason, tc.want, disrupt.NewBudget(i.View.Spec, i.Size, i.Fleet).Ready(tc.args.operations.On(i.Fleet), tc.dipped))
+			pooltest.Check(t, tc.reason, tc.want, disrupt.NewBudget(i.View.Spec, i.Size, i.Fleet).Ready(tc.args.operations.On(i.Fleet), tc.dipped))
 		})
 	}
 }

@@ -5,9 +5,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
-
 	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/kube"
 	"github.com/function-machines/function-machines/internal/placement"
@@ -32,8 +29,9 @@ var (
 	all   = pooltest.All
 )
 
-func ago(d time.Duration) stored.Stamp { return stored.StampOf(now.Add(-d)) }
-func in(d time.Duration) stored.Stamp  { return stored.StampOf(now.Add(d)) }
+var ago = pooltest.StampAgo
+
+func in(d time.Duration) stored.Stamp { return stored.StampOf(now.Add(d)) }
 
 // A sketch adds this stage's ways to run it.
 type sketch struct{ pooltest.Sketch }
@@ -56,13 +54,6 @@ var (
 	allSpot   = pooltest.AllSpot
 	unchanged = pooltest.Watch
 )
-
-func check[T any](t *testing.T, why string, want, got T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
-		t.Errorf("%s\n-want, +got:\n%s", why, diff)
-	}
-}
 
 var (
 	old         = trait(pooltest.Old)
@@ -151,7 +142,7 @@ func (p pass) run(t *testing.T) (disrupt.Repairs, disrupt.Grants, machine.Fleet)
 	}
 	before := fmt.Sprint(supply)
 	grants := disrupt.Voluntary(i.View, i.Memory, fleet, i.Size, repairs.Gate, pace, supply, p.entries)
-	check(t, "The supply is left as it was.", before, fmt.Sprint(supply))
+	pooltest.Check(t, "The supply is left as it was.", before, fmt.Sprint(supply))
 	return repairs, grants, grants.Verdicts.On(fleet)
 }
 
@@ -206,7 +197,7 @@ func (cases grantCases) run(t *testing.T) {
 			for _, s := range g.Swaps {
 				got.Swaps = append(got.Swaps, fmt.Sprintf("%d for %s, %s", s.Of.Seq, s.With.Offering, s.Of.Cause))
 			}
-			check(t, tc.reason, tc.want, got)
+			pooltest.Check(t, tc.reason, tc.want, got)
 		})
 	}
 }

@@ -37,7 +37,7 @@ func TestReadBack(t *testing.T) {
 		},
 	}
 	for name, tc := range cases {
-		t.Run(name, func(t *testing.T) { check(t, tc.reason, tc.want, disrupt.ReadBack(tc.wait, now)) })
+		t.Run(name, func(t *testing.T) { pooltest.Check(t, tc.reason, tc.want, disrupt.ReadBack(tc.wait, now)) })
 	}
 }
 
@@ -147,8 +147,8 @@ func TestStaleView(t *testing.T) {
 			for _, m := range fleet {
 				got = append(got, mark{m.Verdict.Plan, m.Verdict.Leaving, m.Verdict.Wait, m.Verdict.Withdrawn})
 			}
-			check(t, tc.reason, tc.want, got)
-			check(t, "The pool is looked at again when a wait ends.", tc.wake, max(grants.Notes.Wake.Sub(now), 0))
+			pooltest.Check(t, tc.reason, tc.want, got)
+			pooltest.Check(t, "The pool is looked at again when a wait ends.", tc.wake, max(grants.Notes.Wake.Sub(now), 0))
 		})
 	}
 }

@@ -68,7 +68,7 @@ func (cases repairCases) run(t *testing.T) {
 			for _, meta := range r.Keep {
 				got.Keep = append(got.Keep, meta.Name)
 			}
-			check(t, tc.reason, tc.want, got)
+			pooltest.Check(t, tc.reason, tc.want, got)
 		})
 	}
 }

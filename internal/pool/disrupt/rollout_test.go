@@ -165,7 +165,7 @@ func TestDue(t *testing.T) {
 			for _, m := range fleet {
 				got = append(got, m.Verdict.Due)
 			}
-			check(t, tc.reason, tc.want, got)
+			pooltest.Check(t, tc.reason, tc.want, got)
 		})
 	}
 }
@@ -188,7 +188,7 @@ func TestStillDipped(t *testing.T) {
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
 			_, _, fleet := pass{pool: tc.pool}.run(t)
-			check(t, tc.reason, tc.want, disrupt.StillDipped(fleet, tc.pool.read().Size, tc.soldOut, tc.halted))
+			pooltest.Check(t, tc.reason, tc.want, disrupt.StillDipped(fleet, tc.pool.read().Size, tc.soldOut, tc.halted))
 		})
 	}
 }

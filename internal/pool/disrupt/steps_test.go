@@ -77,7 +77,7 @@ func TestPace(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, g, fleet := pass{pool: tc.pool}.run(t)
-			check(t, tc.reason, tc.want, standing{
+			pooltest.Check(t, tc.reason, tc.want, standing{
 				g.Pace.Step, g.Pace.Allowed, g.Pace.Until, g.Pace.Gate() != "", g.Pace.Halted(),
 				fleet.Count(func(m *machine.Machine) bool { return m.Verdict.Due }), fleet.Count(func(m *machine.Machine) bool { return m.Verdict.Reserve }),
 			})

@@ -4,9 +4,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
-
 	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/kube"
 	"github.com/function-machines/function-machines/internal/pool/drain"
@@ -24,13 +21,6 @@ func join(t *testing.T, p pooltest.Pool) (*view.View, machine.Fleet) {
 	fleet, _ := machine.Join(v)
 	pooltest.Unchanged(t, v, fleet)
 	return v, fleet
-}
-
-func check[T any](t *testing.T, why string, want, got T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
-		t.Errorf("%s\n-want, +got:\n%s", why, diff)
-	}
 }
 
 func one(traits ...pooltest.Trait) pooltest.Pool { return pooltest.Of(1, pooltest.All(traits...)) }
@@ -118,7 +108,7 @@ func TestRun(t *testing.T) {
 			for _, q := range r.Queue {
 				got.Try, got.Retry = q.Try, q.Retry
 			}
-			check(t, tc.reason, tc.want, got)
+			pooltest.Check(t, tc.reason, tc.want, got)
 		})
 	}
 }
@@ -127,9 +117,9 @@ func TestADiscardedJobProvesNothing(t *testing.T) {
 	j := pooltest.Job(0, stored.TaskDrain, 1, time.Hour, pooltest.Completed(time.Minute))
 	v, fleet := join(t, one().WithJobs(j))
 	r := drain.Runner{Memory: stored.Recall(v)}
-	check(t, "It counts while it is in use.", j, r.Latest(fleet[0].Facts, stored.TaskDrain, ""))
+	pooltest.Check(t, "It counts while it is in use.", j, r.Latest(fleet[0].Facts, stored.TaskDrain, ""))
 	r.Memory.Discards = map[string]stored.Discard{stored.DiscardKey(&j.Meta): {}}
-	check(t, "A cache may show it long after.", nil, r.Latest(fleet[0].Facts, stored.TaskDrain, ""))
+	pooltest.Check(t, "A cache may show it long after.", nil, r.Latest(fleet[0].Facts, stored.TaskDrain, ""))
 }
 
 func TestAsk(t *testing.T) {
@@ -157,7 +147,7 @@ func TestAsk(t *testing.T) {
 			v, fleet := join(t, one(tc.machine).With(func(v *view.View) { v.Spec.DrainMode = v1beta1.DrainModeExternal }))
 			r, d := drain.Runner{Log: reason.NewLog(v.Now)}, machine.Drain{Since: tc.since}
 			done := r.Ask(fleet[0].Facts, &d, v.Now)
-			check(t, tc.reason, tc.want, outcome{done, d, need(r.Log)})
+			pooltest.Check(t, tc.reason, tc.want, outcome{done, d, need(r.Log)})
 		})
 	}
 }

@@ -43,7 +43,7 @@ func TestPlaces(t *testing.T) {
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
 			v, fleet := join(t, tc.pool)
-			check(t, tc.reason, tc.want, room(v, fleet).Places(v, fleet, reason.NewLog(v.Now)))
+			pooltest.Check(t, tc.reason, tc.want, room(v, fleet).Places(v, fleet, reason.NewLog(v.Now)))
 		})
 	}
 }
@@ -80,7 +80,7 @@ func TestMaxConcurrent(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			v, fleet := join(t, tc.pool)
 			r := room(v, fleet)
-			check(t, tc.reason, tc.want, [2]int{r.Places(v, fleet, reason.NewLog(v.Now)), r.Remembered(fleet)})
+			pooltest.Check(t, tc.reason, tc.want, [2]int{r.Places(v, fleet, reason.NewLog(v.Now)), r.Remembered(fleet)})
 		})
 	}
 }
@@ -91,9 +91,9 @@ func TestConnectionFlag(t *testing.T) {
 		"--insecure-skip-tls-verify": "--insecure-skip-tls-verify", "--timeout=30s": "", "--pod-selector=--server": "",
 	} {
 		v, fleet := join(t, one().With(func(v *view.View) { v.Spec.DrainJob.ExtraArgs = []string{"--force", arg} }))
-		check(t, arg, want, drain.ConnectionFlag(v.Spec))
+		pooltest.Check(t, arg, want, drain.ConnectionFlag(v.Spec))
 		jobs, _ := drain.Start(v, room(v, fleet), fleet, []drain.Request{{Machine: fleet[0].Facts, Task: stored.TaskLeave}, {Machine: fleet[0].Facts, Task: stored.TaskUncordon}})
-		check(t, arg+": an uncordon has no extraArgs, and goes on", []bool{want == "", true}, []bool{len(jobs) == 2, stored.TaskOf(&jobs[len(jobs)-1]) == stored.TaskUncordon})
+		pooltest.Check(t, arg+": an uncordon has no extraArgs, and goes on", []bool{want == "", true}, []bool{len(jobs) == 2, stored.TaskOf(&jobs[len(jobs)-1]) == stored.TaskUncordon})
 	}
 }
 
@@ -123,7 +123,7 @@ func TestStart(t *testing.T) {
 			for _, j := range jobs {
 				got = append(got, stored.SeqOf(&j.Meta))
 			}
-			check(t, tc.reason, tc.want, got)
+			pooltest.Check(t, tc.reason, tc.want, got)
 		})
 	}
 }
@@ -156,9 +156,9 @@ func TestCommands(t *testing.T) {
 			var got []string
 			for _, c := range slices.Concat(pod.InitContainers, pod.Containers) {
 				got = append(got, c.Image+" "+strings.Join(c.Args, " "))
-				check(t, "It must run on a full cluster.", kube.Resources{}, c.Resources)
+				pooltest.Check(t, "It must run on a full cluster.", kube.Resources{}, c.Resources)
 			}
-			check(t, tc.reason, tc.want, got)
+			pooltest.Check(t, tc.reason, tc.want, got)
 		})
 	}
 }
@@ -183,7 +183,7 @@ func TestAJobAvoidsDrainingNodes(t *testing.T) {
 			for _, term := range started(t, tc.pool, stored.TaskLeave).Affinity.NodeAffinity.Required.Terms {
 				got = append(got, term.MatchExpressions...)
 			}
-			check(t, tc.reason, tc.want, got)
+			pooltest.Check(t, tc.reason, tc.want, got)
 		})
 	}
 }

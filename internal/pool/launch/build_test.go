@@ -5,9 +5,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
-
 	"github.com/function-machines/function-machines/internal/kube"
 	"github.com/function-machines/function-machines/internal/placement"
 	"github.com/function-machines/function-machines/internal/pool/disrupt"
@@ -31,8 +28,9 @@ var (
 	all   = pooltest.All
 )
 
-func ago(d time.Duration) stored.Stamp { return stored.StampOf(now.Add(-d)) }
-func in(d time.Duration) stored.Stamp  { return stored.StampOf(now.Add(d)) }
+var ago = pooltest.StampAgo
+
+func in(d time.Duration) stored.Stamp { return stored.StampOf(now.Add(d)) }
 
 // A sketch adds this stage's ways to run it.
 type sketch struct{ pooltest.Sketch }
@@ -55,13 +53,6 @@ var (
 	allSpot   = pooltest.AllSpot
 	unchanged = pooltest.Watch
 )
-
-func check[T any](t *testing.T, why string, want, got T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
-		t.Errorf("%s\n-want, +got:\n%s", why, diff)
-	}
-}
 
 const soldOut = "InsufficientCapacity"
 

@@ -128,7 +128,7 @@ func TestCooldowns(t *testing.T) {
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
 			_, market := tc.pool.learn(t)
-			check(t, tc.reason, tc.want, market.Cooldowns)
+			pooltest.Check(t, tc.reason, tc.want, market.Cooldowns)
 		})
 	}
 }
@@ -162,8 +162,8 @@ func TestMoreFailuresThanCooldowns(t *testing.T) {
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
 			_, market := tc.pool.learn(t)
-			check(t, tc.reason, tc.want, want{len(market.Cooldowns), market.Tried})
+			pooltest.Check(t, tc.reason, tc.want, want{len(market.Cooldowns), market.Tried})
 		})
 	}
-	check(t, "The untried offering comes before the one with a fingerprint.", run(1, 1, "a-untried"), asked(pool.with(cooling(failures...)).buy(t, disrupt.Grants{})))
+	pooltest.Check(t, "The untried offering comes before the one with a fingerprint.", run(1, 1, "a-untried"), asked(pool.with(cooling(failures...)).buy(t, disrupt.Grants{})))
 }

@@ -120,7 +120,7 @@ func TestBuy(t *testing.T) {
 			if s := o.Choice.Shortage; s != nil {
 				got.Shortage = s.Reason
 			}
-			check(t, tc.reason, tc.want, got)
+			pooltest.Check(t, tc.reason, tc.want, got)
 		})
 	}
 }
@@ -130,10 +130,10 @@ func TestLaunchIsRecorded(t *testing.T) {
 	if len(o.Launches) != 1 {
 		t.Fatalf("got launches %+v, want one", o.Launches)
 	}
-	check(t, "The name is used up.", 1, o.Next)
-	check(t, "Memory holds the launch.", stored.Launch{Choice: o.Launches[0].Choice, At: ago(0)}, o.Launches[0])
-	check(t, "Memory alone gives the allocation that is asked for.", o.Machines[0].Object, o.Allocation(o.Launches[0], pooltest.ID, poolOf(1).View().Consumer))
-	check(t, "The launch is told, and looked at again soon.", reason.Notes{
+	pooltest.Check(t, "The name is used up.", 1, o.Next)
+	pooltest.Check(t, "Memory holds the launch.", stored.Launch{Choice: o.Launches[0].Choice, At: ago(0)}, o.Launches[0])
+	pooltest.Check(t, "Memory alone gives the allocation that is asked for.", o.Machines[0].Object, o.Allocation(o.Launches[0], pooltest.ID, poolOf(1).View().Consumer))
+	pooltest.Check(t, "The launch is told, and looked at again soon.", reason.Notes{
 		Events: []reason.Event{{Kind: reason.MachineLaunching, Machine: pooltest.ID + "-0", Detail: reason.Detail{Kind: reason.ClassOffering, Subject: "general", Value: "cheap"}}},
 		Wake:   now.Add(time.Second),
 	}, o.Notes)
@@ -163,7 +163,7 @@ func TestSwaps(t *testing.T) {
 					got[len(got)-1] = m.Verdict.Swap.Seq
 				}
 			}
-			check(t, tc.reason, tc.want, got)
+			pooltest.Check(t, tc.reason, tc.want, got)
 		})
 	}
 }

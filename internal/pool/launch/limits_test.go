@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/function-machines/function-machines/internal/placement"
+	"github.com/function-machines/function-machines/internal/pool/pooltest"
 	"github.com/function-machines/function-machines/internal/pool/stored"
 	"github.com/function-machines/function-machines/internal/pool/view"
 	"github.com/function-machines/function-machines/internal/unbounded"
@@ -114,7 +115,7 @@ func TestLimits(t *testing.T) {
 					t.Errorf("the limit on %s gives no reason", k)
 				}
 			}
-			check(t, tc.reason, tc.want, got)
+			pooltest.Check(t, tc.reason, tc.want, got)
 		})
 	}
 }

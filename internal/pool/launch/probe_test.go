@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/function-machines/function-machines/internal/pool/disrupt"
+	"github.com/function-machines/function-machines/internal/pool/pooltest"
 	"github.com/function-machines/function-machines/internal/pool/stored"
 )
 
@@ -48,7 +49,7 @@ func TestFindsOutBeforePayingMore(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			got := asked(tc.pool.buy(t, disrupt.Grants{}))
 			slices.Sort(got)
-			check(t, tc.reason, tc.want, got)
+			pooltest.Check(t, tc.reason, tc.want, got)
 		})
 	}
 }

@@ -91,7 +91,7 @@ func TestQuote(t *testing.T) {
 			if o.Quote != nil {
 				got.Quote = &o.Quote.Wait
 			}
-			check(t, tc.reason, tc.want, got)
+			pooltest.Check(t, tc.reason, tc.want, got)
 		})
 	}
 }
@@ -103,10 +103,10 @@ func TestQuoteHoldsForTheNextPass(t *testing.T) {
 		remembers(func(m *stored.Memory) { m.Next, m.Purchases = first.Next, first.Purchases }),
 		func(v *view.View) { v.Now = now.Add(time.Second) },
 	).buy(t, disrupt.Grants{})
-	check(t, "The pass that reads a quote back launches the rest.", run(0, 4, "cheap"), asked(second))
+	pooltest.Check(t, "The pass that reads a quote back launches the rest.", run(0, 4, "cheap"), asked(second))
 }
 
 func TestGenerationIsKeptOnlyWhereItIsUsed(t *testing.T) {
-	check(t, "A pool with a cap notes which request it has seen.", 5, poolOf(0).with(established, capped("4")).buy(t, disrupt.Grants{}).LastGeneration)
-	check(t, "An edit of any other does not rewrite its memory.", 0, poolOf(0).with(established).buy(t, disrupt.Grants{}).LastGeneration)
+	pooltest.Check(t, "A pool with a cap notes which request it has seen.", 5, poolOf(0).with(established, capped("4")).buy(t, disrupt.Grants{}).LastGeneration)
+	pooltest.Check(t, "An edit of any other does not rewrite its memory.", 0, poolOf(0).with(established).buy(t, disrupt.Grants{}).LastGeneration)
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/function-machines/function-machines/internal/pool/disrupt"
+	"github.com/function-machines/function-machines/internal/pool/pooltest"
 	"github.com/function-machines/function-machines/internal/pool/reason"
 	"github.com/function-machines/function-machines/internal/pool/stored"
 	"github.com/function-machines/function-machines/internal/pool/view"
@@ -139,7 +140,7 @@ func TestStaleView(t *testing.T) {
 			for _, c := range o.Cooldowns {
 				got.Cooling = append(got.Cooling, c.Offering+" "+c.Reason)
 			}
-			check(t, tc.reason, tc.want, got)
+			pooltest.Check(t, tc.reason, tc.want, got)
 		})
 	}
 }

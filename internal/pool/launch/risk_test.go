@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/function-machines/function-machines/internal/pool/pooltest"
 	"github.com/function-machines/function-machines/internal/pool/stored"
 )
 
@@ -72,7 +73,7 @@ func TestRisks(t *testing.T) {
 				}
 				got = append(got, names)
 			}
-			check(t, tc.reason, tc.want, got)
+			pooltest.Check(t, tc.reason, tc.want, got)
 		})
 	}
 }
@@ -100,7 +101,7 @@ func TestPauses(t *testing.T) {
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
 			_, market := tc.pool.learn(t)
-			check(t, tc.reason, tc.want, want{market.Supply.MayProbe, market.Supply.BackedOff})
+			pooltest.Check(t, tc.reason, tc.want, want{market.Supply.MayProbe, market.Supply.BackedOff})
 		})
 	}
 }

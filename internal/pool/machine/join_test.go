@@ -5,9 +5,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
-
 	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/kube"
 	"github.com/function-machines/function-machines/internal/pool/machine"
@@ -25,13 +22,6 @@ func join(t *testing.T, p pooltest.Pool) (machine.Fleet, reason.Notes) {
 	return machine.Join(v)
 }
 
-func check[T any](t *testing.T, why string, want, got T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
-		t.Errorf("%s\n-want, +got:\n%s", why, diff)
-	}
-}
-
 // A table says what Join finds of each pool's first machine.
 type table[T any] map[string]struct {
 	reason string
@@ -44,7 +34,7 @@ func (cases table[T]) run(t *testing.T, of func(*machine.Machine, reason.Notes) 
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
 			fleet, notes := join(t, tc.pool)
-			check(t, tc.reason, tc.want, of(fleet[0], notes))
+			pooltest.Check(t, tc.reason, tc.want, of(fleet[0], notes))
 		})
 	}
 }
@@ -120,7 +110,7 @@ func TestJoinOrdersByNumber(t *testing.T) {
 	p := pooltest.Of(3, pooltest.Plain, pooltest.All(deleted, pooltest.Flagged(v1beta1.AnnotationAbandon)), pooltest.Plain)
 	p.Allocations[0].Object.Meta.Name = pooltest.ID + "-10"
 	fleet, _ := join(t, p)
-	check(t, "10 follows 2, and one that is abandoned and deleted is not ours.", []string{pooltest.ID + "-2", pooltest.ID + "-10"}, fleet.Names())
+	pooltest.Check(t, "10 follows 2, and one that is abandoned and deleted is not ours.", []string{pooltest.ID + "-2", pooltest.ID + "-10"}, fleet.Names())
 }
 
 func TestNode(t *testing.T) {
@@ -228,11 +218,11 @@ func TestOffer(t *testing.T) {
 	}.run(t, describe)
 
 	fleet, _ := join(t, pooltest.Of(3, pooltest.Plain, pooltest.Plain, func(a *unbounded.Allocation, _ *kube.Node) { a.Status.Snapshot.Offering.Zone = "b" }))
-	check(t, "Two snapshots of one name may differ.", "cheap b 1.00 USD", describe(fleet[2], reason.Notes{}))
+	pooltest.Check(t, "Two snapshots of one name may differ.", "cheap b 1.00 USD", describe(fleet[2], reason.Notes{}))
 
 	p := one(bought("dear"))
 	m := machine.Requested(p.Surveyed(), p.Allocations[0].Object, nil)
-	check(t, "A launch that no cache shows is billed already.", []any{"dear a 2.00 USD", machine.Launching, true}, []any{describe(m, reason.Notes{}), m.Phase(), m.Billed()})
+	pooltest.Check(t, "A launch that no cache shows is billed already.", []any{"dear a 2.00 USD", machine.Launching, true}, []any{describe(m, reason.Notes{}), m.Phase(), m.Billed()})
 }
 
 func TestDrift(t *testing.T) {

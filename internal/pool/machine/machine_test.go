@@ -49,7 +49,7 @@ func TestStanding(t *testing.T) {
 			fleet, _ := join(t, one(tc.machine))
 			fleet = machine.Changes[machine.Verdict]{0: tc.verdict}.On(fleet)
 			got := slices.DeleteFunc(slices.Sorted(maps.Keys(tests)), func(name string) bool { return !fleet.Any(tests[name]) })
-			check(t, tc.reason, tc.want, strings.Join(got, " "))
+			pooltest.Check(t, tc.reason, tc.want, strings.Join(got, " "))
 		})
 	}
 }
@@ -90,7 +90,7 @@ func TestMarks(t *testing.T) {
 			m := fleet[0]
 			m.Exit, m.Verdict.Pardoned = tc.exit, tc.pardon
 			pooltest.Unchanged(t, m)
-			check(t, tc.reason, tc.want, m.Marks())
+			pooltest.Check(t, tc.reason, tc.want, m.Marks())
 		})
 	}
 }
@@ -102,8 +102,8 @@ func TestAStageReturnsItsOwnPartOnly(t *testing.T) {
 	copied.Find(1).Operation.Step, copied.Find(2).Exit.Release = machine.StepDraining, true
 
 	changes := machine.Changed[machine.Operation](fleet, copied)
-	check(t, "Only what differs is a change.", machine.Changes[machine.Operation]{1: {Step: machine.StepDraining}}, changes)
+	pooltest.Check(t, "Only what differs is a change.", machine.Changes[machine.Operation]{1: {Step: machine.StepDraining}}, changes)
 	after := changes.On(fleet)
-	check(t, "The change is made.", []string{pooltest.ID + "-1"}, after.Where((*machine.Machine).Occupied).Names())
-	check(t, "Another stage's part is not.", 3, after.Count((*machine.Machine).Staying))
+	pooltest.Check(t, "The change is made.", []string{pooltest.ID + "-1"}, after.Where((*machine.Machine).Occupied).Names())
+	pooltest.Check(t, "Another stage's part is not.", 3, after.Count((*machine.Machine).Staying))
 }

@@ -90,7 +90,7 @@ func TestAssignment(t *testing.T) {
 			for _, r := range p.notes.Requests {
 				got.Need = r.Need
 			}
-			check(t, tc.reason, tc.want, got)
+			pooltest.Check(t, tc.reason, tc.want, got)
 		})
 	}
 }
@@ -109,7 +109,7 @@ func TestAPlanEndsWhenItsOperationBegins(t *testing.T) {
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
-			check(t, tc.reason, tc.want, operated(t, tc.pool, arbiter{}).fleet[0].Operation.PlanDone)
+			pooltest.Check(t, tc.reason, tc.want, operated(t, tc.pool, arbiter{}).fleet[0].Operation.PlanDone)
 		})
 	}
 }

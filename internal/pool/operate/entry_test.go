@@ -62,7 +62,7 @@ func TestEntries(t *testing.T) {
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
 			got := operated(t, tc.pool, arbiter{})
-			check(t, tc.reason, tc.want, want{got.entries[0].Objection, got.progress})
+			pooltest.Check(t, tc.reason, tc.want, want{got.entries[0].Objection, got.progress})
 		})
 	}
 }

@@ -6,9 +6,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
-
 	"github.com/function-machines/function-machines/internal/pool/disrupt"
 	"github.com/function-machines/function-machines/internal/pool/drain"
 	"github.com/function-machines/function-machines/internal/pool/machine"
@@ -24,13 +21,6 @@ import (
 type set = stored.SeqSet
 
 var kernel = view.Operation{ID: "kernel", Kind: unbounded.HostSoftReboot, MaxConcurrent: 1, Timeout: 30 * time.Minute}
-
-func check[T any](t *testing.T, why string, want, got T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
-		t.Errorf("%s\n-want, +got:\n%s", why, diff)
-	}
-}
 
 // progress fills in what identifies the entry kernel.
 func progress(p stored.Progress) stored.Progress {
@@ -115,7 +105,7 @@ func TestWanted(t *testing.T) {
 		"Removed":     {"So does taking it out.", pool(pending).With(removed), nil},
 	}
 	for name, tc := range cases {
-		t.Run(name, func(t *testing.T) { check(t, tc.reason, tc.want, operated(t, tc.pool, arbiter{}).wanted) })
+		t.Run(name, func(t *testing.T) { pooltest.Check(t, tc.reason, tc.want, operated(t, tc.pool, arbiter{}).wanted) })
 	}
 }
 
@@ -123,6 +113,6 @@ func TestAGrantStartsTheRun(t *testing.T) {
 	p := pool(stored.Progress{Pending: set{0}, Round: 2}).With(func(v *view.View) { v.Spec.Operations[0].Attempt = 3 })
 	got := operated(t, p, arbiter{starts: []disrupt.Start{{Entry: "kernel"}}})
 	want := unbounded.Operation{Meta: stored.OperationMeta(pooltest.ID, 0, "kernel", 2, 3), Spec: unbounded.OperationSpec{MachineRef: "host-0", OperationKind: unbounded.HostSoftReboot}}
-	check(t, "With no drain, it is asked for at once.", []unbounded.Operation{want}, got.runs)
-	check(t, "The start is announced.", []reason.Event{{Kind: reason.OperationStarted, Machine: pooltest.ID + "-0", Detail: reason.Quote("kernel")}}, got.notes.Events)
+	pooltest.Check(t, "With no drain, it is asked for at once.", []unbounded.Operation{want}, got.runs)
+	pooltest.Check(t, "The start is announced.", []reason.Event{{Kind: reason.OperationStarted, Machine: pooltest.ID + "-0", Detail: reason.Quote("kernel")}}, got.notes.Events)
 }

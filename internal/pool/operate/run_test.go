@@ -59,7 +59,7 @@ func TestRuns(t *testing.T) {
 			if e.Failure != nil {
 				got.Failure = e.Failure.Message
 			}
-			check(t, tc.reason, tc.want, got)
+			pooltest.Check(t, tc.reason, tc.want, got)
 		})
 	}
 }

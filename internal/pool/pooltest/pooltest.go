@@ -86,7 +86,7 @@ func Costly(a *unbounded.Allocation, _ *kube.Node) {
 	a.Status.Snapshot.Offering = Offering("dear", "2")
 }
 
-// Old is of the class's last revision.
+// Old is of the class's previous revision.
 func Old(a *unbounded.Allocation, _ *kube.Node) { a.Status.Snapshot.ClassRevision = "r0" }
 
 // Silent has not reported since Yesterday.
@@ -156,8 +156,8 @@ func (p Pool) With(change func(*view.View)) Pool {
 	return p
 }
 
-// JSON encodes a value that cannot fail to be encoded.
+// JSON encodes a value, or returns "" if it cannot.
 func JSON(v any) string {
-	data, _ := json.Marshal(v) //nolint:errchkjson // See above.
+	data, _ := json.Marshal(v)
 	return string(data)
 }

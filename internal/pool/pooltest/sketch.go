@@ -4,10 +4,8 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
-	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/function-machines/function-machines/input/v1beta1"
@@ -139,18 +137,3 @@ func Capped(amount string) Change {
 
 // AllSpot asks for spot, with fallback.
 func AllSpot(v *view.View) { v.Spec.Policy.Spot = &placement.Spot{Percent: 100, Fallback: true} }
-
-// Watch returns a function that fails the test if the values have changed since.
-func Watch(t *testing.T, values ...any) func() {
-	t.Helper()
-	before := JSON(values)
-	if before == "" {
-		t.Fatal("the inputs cannot be encoded")
-	}
-	return func() {
-		t.Helper()
-		if diff := cmp.Diff(before, JSON(values)); diff != "" {
-			t.Errorf("the stage changed its inputs: -before, +after:\n%s", diff)
-		}
-	}
-}

@@ -2,7 +2,6 @@ package pooltest
 
 import (
 	"strconv"
-	"testing"
 	"time"
 
 	"github.com/function-machines/function-machines/input/v1beta1"
@@ -82,18 +81,4 @@ func (p Pool) WithOperations(operations ...*unbounded.Operation) Pool {
 		p.Operations = append(p.Operations, view.Seen[unbounded.Operation]{Object: o, Referenced: true, Listed: true})
 	}
 	return p
-}
-
-// Unchanged fails the test if any of the inputs differs at its end.
-func Unchanged(t testing.TB, inputs ...any) {
-	t.Helper()
-	before := JSON(inputs)
-	if before == "" {
-		t.Fatal("the inputs cannot be encoded")
-	}
-	t.Cleanup(func() {
-		if JSON(inputs) != before {
-			t.Error("the stage altered its inputs")
-		}
-	})
 }

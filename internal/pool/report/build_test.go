@@ -6,9 +6,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
-
 	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/kube"
 	"github.com/function-machines/function-machines/internal/pool"
@@ -32,8 +29,9 @@ var (
 	all   = pooltest.All
 )
 
-func ago(d time.Duration) stored.Stamp { return stored.StampOf(now.Add(-d)) }
-func in(d time.Duration) stored.Stamp  { return stored.StampOf(now.Add(d)) }
+var ago = pooltest.StampAgo
+
+func in(d time.Duration) stored.Stamp { return stored.StampOf(now.Add(d)) }
 
 // A sketch adds this stage's ways to run it.
 type sketch struct{ pooltest.Sketch }
@@ -53,13 +51,6 @@ var (
 	allSpot   = pooltest.AllSpot
 	unchanged = pooltest.Watch
 )
-
-func check[T any](t *testing.T, why string, want, got T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
-		t.Errorf("%s\n-want, +got:\n%s", why, diff)
-	}
-}
 
 var (
 	old       = trait(pooltest.Old)

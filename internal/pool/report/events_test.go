@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/function-machines/function-machines/internal/pool/pooltest"
 	"github.com/function-machines/function-machines/internal/pool/reason"
 	"github.com/function-machines/function-machines/internal/pool/report"
 	"github.com/function-machines/function-machines/internal/pool/view"
@@ -108,6 +109,8 @@ func TestEvents(t *testing.T) {
 		},
 	}
 	for name, tc := range cases {
-		t.Run(name, func(t *testing.T) { check(t, tc.reason, tc.want, tc.pool.report(t, telling(tc.events...)).Events) })
+		t.Run(name, func(t *testing.T) {
+			pooltest.Check(t, tc.reason, tc.want, tc.pool.report(t, telling(tc.events...)).Events)
+		})
 	}
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/pool/operate"
+	"github.com/function-machines/function-machines/internal/pool/pooltest"
 	"github.com/function-machines/function-machines/internal/pool/reason"
 	"github.com/function-machines/function-machines/internal/pool/report"
 	"github.com/function-machines/function-machines/internal/pool/stored"
@@ -83,7 +84,7 @@ func TestOperations(t *testing.T) {
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
-			check(t, tc.reason, tc.want, tc.pool.report(t, func(d *report.Decisions) {
+			pooltest.Check(t, tc.reason, tc.want, tc.pool.report(t, func(d *report.Decisions) {
 				d.Operated.Entries, d.Grants.Waiting = []operate.Entry{tc.entry}, map[string]reason.Refusal{"kernel": tc.refusal}
 				if tc.shut {
 					shut(d)
@@ -121,7 +122,7 @@ func TestOperationsComplete(t *testing.T) {
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
 			r := poolOf(1, tc.machine).report(t, func(d *report.Decisions) { d.Operated.Entries = tc.entries })
-			check(t, tc.reason, spell(tc.want), condition(r, v1beta1.ConditionOperationsComplete))
+			pooltest.Check(t, tc.reason, spell(tc.want), condition(r, v1beta1.ConditionOperationsComplete))
 		})
 	}
 }

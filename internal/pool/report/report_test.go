@@ -38,14 +38,14 @@ func TestReadyAndTTL(t *testing.T) {
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
 			r := tc.pool.report(t, tc.decide)
-			check(t, tc.reason, tc.want, want{r.Ready, r.TTL})
+			pooltest.Check(t, tc.reason, tc.want, want{r.Ready, r.TTL})
 		})
 	}
 }
 
 func TestMemoryIsWritten(t *testing.T) {
 	status := poolOf(0).report(t, func(d *report.Decisions) { d.Memory = stored.Memory{Next: 7, Dipped: true} }).Status
-	check(t, "The next pass recalls what this one decided.", stored.Memory{Version: 1, Next: 7, Dipped: true}, stored.Recall(&view.View{Status: status}).Memory)
+	pooltest.Check(t, "The next pass recalls what this one decided.", stored.Memory{Version: 1, Next: 7, Dipped: true}, stored.Recall(&view.View{Status: status}).Memory)
 }
 
 func TestStandstill(t *testing.T) {
@@ -78,7 +78,7 @@ func TestStandstill(t *testing.T) {
 				}
 				want.Conditions = append(want.Conditions, c)
 			}
-			check(t, tc.reason, want, report.Standstill(v, tc.state))
+			pooltest.Check(t, tc.reason, want, report.Standstill(v, tc.state))
 		})
 	}
 }

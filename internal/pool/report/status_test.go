@@ -82,7 +82,7 @@ func TestStatus(t *testing.T) {
 			if want.DeletionPolicy == "" {
 				want.DeletionPolicy = v1beta1.DeletionProtect
 			}
-			check(t, tc.reason, want, got)
+			pooltest.Check(t, tc.reason, want, got)
 		})
 	}
 }
@@ -154,7 +154,7 @@ func TestMachines(t *testing.T) {
 			for _, m := range poolOf(1, tc.machine).report(t, tc.decide).Status.Machines {
 				got = append(got, m.Phase, m.Reason, m.Message)
 			}
-			check(t, tc.reason, tc.want, got)
+			pooltest.Check(t, tc.reason, tc.want, got)
 		})
 	}
 }
@@ -168,5 +168,5 @@ func TestLongListHidesNothingThatMatters(t *testing.T) {
 	for _, m := range poolOf(31, append(times(30, old), joining, held)...).report(t, nil).Status.Machines {
 		got = append(got, m.Name)
 	}
-	check(t, "Of twenty, held machines come first, and those that only wait for a rollout last.", want, got)
+	pooltest.Check(t, "Of twenty, held machines come first, and those that only wait for a rollout last.", want, got)
 }

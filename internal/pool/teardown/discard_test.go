@@ -64,7 +64,7 @@ func TestDiscard(t *testing.T) {
 			if d, ok := s.Discards[stored.DiscardKey(object)]; ok {
 				got.Discard = &d
 			}
-			check(t, tc.reason, tc.want, got)
+			pooltest.Check(t, tc.reason, tc.want, got)
 		})
 	}
 }
@@ -75,5 +75,5 @@ func TestDiscardsWaitTheirTurn(t *testing.T) {
 		p.WithJobs(pooltest.Job(seq, stored.TaskLeave, 1, time.Hour))
 	}
 	s := advance(t, p)
-	check(t, "Memory takes 700 Jobs and every operation; all stay desired.", []int{701, 701, 1}, []int{len(s.Discards), len(s.Jobs), len(s.Operations)})
+	pooltest.Check(t, "Memory takes 700 Jobs and every operation; all stay desired.", []int{701, 701, 1}, []int{len(s.Discards), len(s.Jobs), len(s.Operations)})
 }

@@ -70,7 +70,7 @@ func TestNodes(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := advance(t, tc.pool)
 			_, discarded := s.Discards[stored.DiscardKey(&tc.pool.Nodes[0].Object.Meta)]
-			check(t, tc.reason, tc.want, fate{len(s.Nodes) > 0, discarded})
+			pooltest.Check(t, tc.reason, tc.want, fate{len(s.Nodes) > 0, discarded})
 		})
 	}
 }

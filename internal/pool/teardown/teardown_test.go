@@ -5,9 +5,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
-
 	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/kube"
 	"github.com/function-machines/function-machines/internal/pool/machine"
@@ -30,13 +27,6 @@ func advance(t *testing.T, p pooltest.Pool, keep ...*unbounded.Meta) teardown.St
 		s.Exits[0] = s.Exits.On(fleet)[0].Exit
 	}
 	return s
-}
-
-func check[T any](t *testing.T, why string, want, got T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
-		t.Errorf("%s\n-want, +got:\n%s", why, diff)
-	}
 }
 
 func leaving(r stored.Record, traits ...pooltest.Trait) pooltest.Pool {
@@ -134,7 +124,7 @@ func TestRelease(t *testing.T) {
 			for _, r := range s.Notes.Requests {
 				got.Need = r.Need
 			}
-			check(t, tc.reason, tc.want, got)
+			pooltest.Check(t, tc.reason, tc.want, got)
 		})
 	}
 }
@@ -171,7 +161,7 @@ func TestDrop(t *testing.T) {
 			for _, e := range s.Notes.Events {
 				got.Gone = e.Detail.Kind
 			}
-			check(t, tc.reason, tc.want, got)
+			pooltest.Check(t, tc.reason, tc.want, got)
 		})
 	}
 }

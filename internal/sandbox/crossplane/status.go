@@ -131,3 +131,13 @@ func (c *Crossplane) setConditions(p *Pass, conditions []Condition) error {
 	}
 	return c.write(p, VerbConditions, xr.Key, tree.With(xr.Body, tree.List(items...), "status", "conditions"), c.server.UpdateStatus)
 }
+
+// ConditionOfType returns one of a composite's conditions, or the zero Condition.
+func ConditionOfType(xr *Object, conditionType string) Condition {
+	for _, c := range Conditions(xr) {
+		if c.Type == conditionType {
+			return c
+		}
+	}
+	return Condition{}
+}

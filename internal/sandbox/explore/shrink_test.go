@@ -103,23 +103,32 @@ func TestHistoriesHaveEveryFieldAndFault(t *testing.T) {
 	missing := map[string]bool{}
 	fieldsOf(reflect.TypeFor[v1beta1.MachinePoolSpec](), missing)
 	fieldsOf(reflect.TypeFor[v1beta1.Limits](), missing)
-	for _, part := range []string{"evictAfter: ", "stock: ", "quota: ", "with: do-not-repair, object: Allocation}"} {
+	for _, part := range []string{"evictAfter: ", "stock: ", "quota: ", "after: ", "for: ", "with: do-not-repair, object: Allocation}"} {
 		missing[part] = true
 	}
 	for _, f := range cloud.Faults() {
-		missing[fmt.Sprint("fault: ", f)] = true
+		missing[fmt.Sprint("the fault ", f)] = true
 	}
 	for _, f := range cloud.LaunchFaults() {
 		missing["fail: "+f] = true
 	}
 	for field := range reflect.TypeFor[scenario.Step]().Fields() {
 		// A history has no story to tell.
-		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); !slices.Contains([]string{"-", "at", "note", "until", "within", "expect", "mark"}, name) {
-			missing[name+": "] = true
+		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); !slices.Contains([]string{"-", "at", "note", "until", "within", "expect", "mark", "after", "for"}, name) {
+			missing["the step "+name] = true
 		}
 	}
 	for seed := uint32(0); seed < 300 && len(missing) > 0; seed++ {
-		history := text(t, generate(t, seed))
+		s := generate(t, seed)
+		for _, step := range s.Steps {
+			for _, name := range step.Actions() {
+				delete(missing, "the step "+name)
+			}
+			if step.Break != nil {
+				delete(missing, fmt.Sprint("the fault ", step.Break.Fault))
+			}
+		}
+		history := text(t, s)
 		maps.DeleteFunc(missing, func(part string, _ bool) bool { return strings.Contains(history, part) })
 	}
 	if len(missing) > 0 {

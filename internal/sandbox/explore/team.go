@@ -52,9 +52,13 @@ func (g *generator) team() object {
 				object{"unanswered": list{g.oneOf("MachineRequest", "MachineClass")}, "for": "3m"}, object{"dropEvents": true, "for": "3m"}))
 		steps = append(steps, after(g.oneOf("0s", "1s", "3s", "10s", "30s", "58s", "65s", "75s", "130s", "4m"), step))
 	}
-	return object{
+	history := object{
 		"name": fmt.Sprint("history-", g.seed), "seed": g.seed, "classes": g.catalogue, "tenant": tenant, "requests": requests,
 		"crossplane": object{"maxIdle": g.oneOf("20s", "2m"), "latency": g.oneOf("1s", "3s", "3s")}, "cloud": object{"offeringTTL": "24h", "latency": g.latency()},
 		"steps": append(steps, after(g.oneOf("1m", "6m"), object{"heal": true}), object{"settle": "3h"}),
 	}
+	if g.chance(20) {
+		tenant["enforced"] = object{"disruption": object{"maxSurge": pick[any](g.dice, 3, "50%")}}
+	}
+	return history
 }

@@ -17,10 +17,12 @@ type grant struct {
 	Short    bool `json:"short"`
 }
 
-func grantOf(pool *crossplane.Object) (g grant) {
-	if text := pool.Annotation(v1beta1.AnnotationGrant); text != "" {
-		g.given = json.Unmarshal([]byte(text), &g) == nil
-	}
+func grantOf(pool *crossplane.Object) grant {
+	return readGrant(pool.Annotation(v1beta1.AnnotationGrant))
+}
+
+func readGrant(text string) (g grant) {
+	g.given = text != "" && json.Unmarshal([]byte(text), &g) == nil
 	return g
 }
 
@@ -32,7 +34,7 @@ func (c *Checker) checkGrant(v *view) {
 		return
 	}
 	held := v.where(func(m *machine) bool { return m.seen != nil && m.was != nil && m.was.Billed() })
-	keeps := g.Short && len(held) > g.Machines+g.Surge && !c.life.ended && (v.counts() || !v.covers(v.remaining(), nil))
+	keeps := g.Short && len(held) > g.Machines+g.Surge && !c.life.ended && (v.counts() || !v.covers(v.remaining(), nil)) && !slices.ContainsFunc(held, v.stale)
 	for _, m := range held {
 		if keeps && m.was.Staying() && !m.Staying() && m.Cause == causeScaleDown && !c.askedLeave[m.UID] {
 			c.failf(Tenancy, "released", "%s began to leave (%s), although its pool holds %d machines and asks for more than %d", m.Name, m.Cause, len(held), g.Machines)
@@ -50,7 +52,13 @@ func (v *view) pastGrant() bool { return len(v.remaining()) >= v.kept }
 
 // ungranted returns what is wrong with a pool of capacity that rests past its grant.
 func (o *oracle) ungranted(supply []*machine) []want {
-	if len(supply) <= o.kept || slices.ContainsFunc(supply, o.stale) {
+	g := grantOf(o.truth.Pool)
+	most := o.kept
+	if slices.ContainsFunc(supply, o.stale) && most < unlimited {
+		most += g.Surge
+	}
+	// One that is told to keep more than its surge is charged for them.
+	if len(supply) <= most || (g.Short && len(supply) > g.Machines+g.Surge) {
 		return nil
 	}
 	return []want{{text: fmt.Sprintf("the pool keeps %d machines on a grant of %d", len(supply), o.kept), promise: Tenancy, rule: "ungranted"}}

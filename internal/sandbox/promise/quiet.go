@@ -86,7 +86,7 @@ func (c *Checker) Repeat(ctx context.Context, p *crossplane.Pass, function cross
 		RequiredResources: shuffled(req.GetRequiredResources(), r),
 		ExtraResources:    shuffled(req.GetExtraResources(), r), //nolint:staticcheck // Every version of Crossplane still answers it.
 	})
-	if err == nil && !sameResponse(p.Response, again) {
+	if ctx.Err() == nil && (err != nil || !sameResponse(p.Response, again)) {
 		c.failf(Quiet, "nondeterministic", "the same request, with its lists in another order, got another response")
 	}
 }

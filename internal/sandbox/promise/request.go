@@ -58,16 +58,17 @@ type window struct {
 // A requestCache saves reading a request again for each pass.
 type requestCache struct {
 	spec, input *structpb.Struct
+	grant       grant
 	request     *request
 }
 
 func (c *requestCache) read(composite, input *structpb.Struct) *request {
 	spec := tree.With(tree.With(tree.Sub(composite, "spec"), nil, "crossplane"), nil, "resourceRefs")
-	if c.request == nil || c.input != input || !tree.Equal(c.spec, spec) {
-		*c = requestCache{spec: spec, input: input, request: readRequest(spec, input)}
-		if c.request.kept = unlimited; !c.request.counts() && tree.Text(composite, "metadata", "annotations", v1beta1.AnnotationGrant) != "" {
-			// The tenants of scenarios with such pools have the usual surge.
-			c.request.kept = int(or(c.request.limits.MaxReplicas, 0)) - 1
+	g := readGrant(tree.Text(composite, "metadata", "annotations", v1beta1.AnnotationGrant))
+	if c.request == nil || c.input != input || c.grant != g || !tree.Equal(c.spec, spec) {
+		*c = requestCache{spec: spec, input: input, grant: g, request: readRequest(spec, input)}
+		if c.request.kept = unlimited; !c.request.counts() && g.given {
+			c.request.kept = g.Machines
 		}
 	}
 	return c.request

@@ -89,15 +89,32 @@ func (t terms) quota() share {
 	return share{int64(or(q.Machines, unlimited)), millionths(or(q.HourlyCost, v1beta1.Money{Amount: "1000000000"}).Amount)}
 }
 
-func (t terms) surge() int64 {
-	n, _ := budget(or(or(t.Enforced, v1beta1.Settings{}).Disruption, v1beta1.Disruption{}).MaxSurge, intstr.FromInt32(1))
+func (t terms) surge(granted int64) int64 {
+	n, percent := budget(or(or(t.Enforced, v1beta1.Settings{}).Disruption, v1beta1.Disruption{}).MaxSurge, intstr.FromInt32(1))
+	if percent {
+		return (granted*n + 99) / 100
+	}
 	return n
 }
 
-// allowed is what a pool's spec lets it keep.
-func (t terms) allowed(pool *crossplane.Object) share {
+// lessSurge returns the largest grant that has no room for more than so many machines.
+func (t terms) lessSurge(machines int64) (granted int64) {
+	for granted+1+t.surge(granted+1) <= machines {
+		granted++
+	}
+	return granted
+}
+
+// allowed is what a pool's limit or its grant lets it keep. The pool may be nil.
+func allowed(pool *crossplane.Object) share {
+	if pool == nil {
+		return share{}
+	}
 	spec := specOf[v1beta1.MachinePoolSpec](pool)
-	return share{max(int64(or(or(spec.Limits, v1beta1.PoolLimits{}).MaxReplicas, 0))-t.surge(), 0), capOf(&spec)}
+	limit := int64(or(or(spec.Limits, v1beta1.PoolLimits{}).MaxReplicas, 0))
+	g := grantOf(pool)
+	// Its surge may be that of an earlier version of the tenant.
+	return share{max(limit-int64(g.Surge), int64(g.Machines)), capOf(&spec)}
 }
 
 func asks(request *crossplane.Object) share {
@@ -111,7 +128,7 @@ func (t terms) holds(f *fleet.Fleet, pool *crossplane.Object) (s share) {
 			s[0], s[1] = s[0]+1, s[1]+millionths(amount)
 		}
 	}
-	return share{max(s[0]-t.surge(), 0), s[1]}
+	return share{t.lessSurge(s[0]), s[1]}
 }
 
 func requestOf(pool string) string { return pool[strings.Index(pool, ".")+1:] }
@@ -139,12 +156,12 @@ func (a *Auditor) Pass(p *crossplane.Pass, truth Team) {
 		} else {
 			a.checkWrite(t, p, w, request, truth)
 		}
-		was, now, last := a.granted[w.Key.Name], t.allowed(w.New), a.inForce[w.Key.Name]
+		was, now, last := a.granted[w.Key.Name], allowed(w.New), a.inForce[w.Key.Name]
 		for i := range now {
 			if w.New != nil && now[i] > max(was[i], t.holds(truth.Fleet, w.New)[i]) {
 				rose[i] = w.Key.Name
 			}
-			if t.allowed(w.Old)[i] > now[i] {
+			if allowed(w.Old)[i] > now[i] {
 				last[i] = p.At
 			}
 			was[i] = max(now[i], min(was[i], asks(request)[i]))
@@ -172,12 +189,12 @@ func refuses(p *crossplane.Pass, request *crossplane.Object) bool {
 // charged adds up one resource: what the pools hold or may yet buy, and what they hold or have been granted.
 func (a *Auditor) charged(t terms, truth Team, i int) (spent, promised int64) {
 	for _, pool := range truth.Pools {
-		held, granted, allowed := t.holds(truth.Fleet, pool)[i], a.granted[pool.Name][i], t.allowed(pool)[i]
+		held, granted, inForce := t.holds(truth.Fleet, pool)[i], a.granted[pool.Name][i], allowed(pool)[i]
 		if truth.Now.Sub(a.inForce[pool.Name][i]) <= crossplane.MaxLag {
 			// The pool may not know yet.
-			allowed = granted
+			inForce = granted
 		}
-		spent, promised = spent+max(allowed, held), promised+max(granted, held)
+		spent, promised = spent+max(inForce, held), promised+max(granted, held)
 	}
 	return spent, promised
 }
@@ -200,7 +217,7 @@ func (a *Auditor) checkWrite(t terms, p *crossplane.Pass, w crossplane.Write, re
 	case or(or(or(t.Enforced, v1beta1.Settings{}).Disruption, v1beta1.Disruption{}).Paused, false) && !or(or(now.Disruption, v1beta1.Disruption{}).Paused, false):
 		a.failf("reach", "%s is not paused, although its tenant enforces that", w.Key)
 	case w.Old == nil:
-		live := slices.DeleteFunc(slices.Clone(truth.Pools), func(pool *crossplane.Object) bool { return pool != w.New && t.allowed(pool)[0] == 0 })
+		live := slices.DeleteFunc(slices.Clone(truth.Pools), func(pool *crossplane.Object) bool { return pool != w.New && allowed(pool)[0] == 0 })
 		if most := or(t.Quota, v1beta1.Quota{}).Requests; request != nil && most != nil && len(live) > int(*most) {
 			a.failf("overspent", "%s makes %d requests under a quota of %d", w.Key.Name, len(live), *most)
 		}
@@ -230,24 +247,22 @@ func (a *Auditor) Wanting(truth Team) string {
 			if i == 0 {
 				held = int64(len(truth.Fleet.Of(pool.Name, pool.UID).Machines))
 				// What a pool with no grant holds is no surge.
-				if t.allowed(pool)[0] > 0 {
-					held -= t.surge()
+				if allowed(pool)[0] > 0 {
+					held -= t.surge(allowed(pool)[0])
 				}
 			}
-			used[i] += max(t.allowed(pool)[i], held)
+			used[i] += max(allowed(pool)[i], held)
 		}
 	}
 	for _, r := range truth.Requests {
-		pool, reason := pools[r.Name], ""
+		pool, reason := pools[r.Name], crossplane.ConditionOfType(r, v1beta1.ConditionGranted).Reason
 		delete(pools, r.Name)
-		for _, c := range crossplane.Conditions(r) {
-			if c.Type == v1beta1.ConditionGranted {
-				reason = c.Reason
-			}
-		}
 		most := or(t.Quota, v1beta1.Quota{}).Requests
-		seatless := most != nil && len(truth.Requests) > int(*most) && t.allowed(pool)[0] == 0
-		has, asked := t.allowed(pool), asks(r)
+		seatless := most != nil && len(truth.Requests) > int(*most) && allowed(pool)[0] == 0
+		has, asked := allowed(pool), asks(r)
+		if enforced := or(t.Enforced, v1beta1.Settings{}); specOf[v1beta1.MachinePoolSpec](r).Capacity != nil && enforced.Limits != nil {
+			asked[0] = int64(or(enforced.Limits.MaxReplicas, int32(asked[0])))
+		}
 		short := func(i int) bool { return has[i] < asked[i] }
 		switch {
 		case reason == "InvalidRequest" || reason == "InvalidTenant" || (seatless && reason == "QuotaExceeded"):

@@ -114,9 +114,6 @@ func Number(text string) (float64, bool) {
 	return n, err == nil
 }
 
-// Exactly returns the range that holds only n.
-func Exactly(n int) *Range { return &Range{text: strconv.Itoa(n), low: float64(n), high: float64(n)} }
-
 // Holds reports whether n is in the range.
 func (r Range) Holds(n float64) bool { return r.low <= n && n <= r.high }
 

@@ -76,12 +76,7 @@ func reported(xr *crossplane.Object, e scenario.Request) (v []string) {
 		v = append(v, scenario.Match("status", structpb.NewStructValue(e.Status), tree.Get(xr.Body, "status"))...)
 	}
 	for _, name := range slices.Sorted(maps.Keys(e.Conditions)) {
-		want, got := e.Conditions[name], crossplane.Condition{}
-		for _, c := range crossplane.Conditions(xr) {
-			if c.Type == name {
-				got = c
-			}
-		}
+		want, got := e.Conditions[name], crossplane.ConditionOfType(xr, name)
 		if got.Type == "" {
 			v = append(v, "condition "+name+" is absent")
 		} else if cmp.Or(string(want.Status), got.Status) != got.Status || cmp.Or(want.Reason, got.Reason) != got.Reason || !strings.Contains(got.Message, want.Message) {

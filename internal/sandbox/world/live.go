@@ -40,13 +40,15 @@ func (w *World) Define() error {
 	}))
 }
 
+var errTenant = errors.New("a sandbox with a tenant is changed only by its scenario's steps")
+
 // Apply creates an object, or replaces its labels, annotations, finalizers and
 // spec. The error is the API server's refusal. A world holds one pool at a time.
 func (w *World) Apply(body *structpb.Struct) error {
-	w.checker.Edited(w.now)
 	if w.team != nil {
-		return errors.New("a sandbox with a tenant is changed only by its scenario's steps")
+		return errTenant
 	}
+	w.checker.Edited(w.now)
 	if tree.Text(body, "kind") == PoolKind {
 		return w.applyPool(body)
 	}
@@ -83,7 +85,7 @@ func (w *World) applyPool(body *structpb.Struct) error {
 		return errs.ToAggregate()
 	}
 	if request.Replicas == nil && request.Capacity == nil && request.Autoscaling == nil {
-		return errors.New("spec: one of replicas and capacity is required")
+		return errors.New("spec: one of replicas and capacity is required, or autoscaling")
 	}
 
 	next := w.Pool()
@@ -104,6 +106,9 @@ func (w *World) applyPool(body *structpb.Struct) error {
 // Delete deletes the object of a kind, such as Node, with that api.Key. Like the
 // shipped guard, it refuses a pool that may hold machines.
 func (w *World) Delete(kind, key string) error {
+	if w.team != nil {
+		return errTenant
+	}
 	if kind == PoolKind {
 		return w.deletePool(key)
 	}

@@ -148,13 +148,8 @@ func (w *World) settleTeam(step *scenario.Step, quiet, timeUp bool) bool {
 
 // narrateRequest tells of a change in a request's answer.
 func (w *World) narrateRequest(p *crossplane.Pass) {
-	granted := func(o *crossplane.Object) (found crossplane.Condition) {
-		for _, c := range crossplane.Conditions(o) {
-			if c.Type == v1beta1.ConditionGranted {
-				found = c
-			}
-		}
-		return found
+	granted := func(o *crossplane.Object) crossplane.Condition {
+		return crossplane.ConditionOfType(o, v1beta1.ConditionGranted)
 	}
 	for _, write := range p.Writes {
 		if write.Verb == crossplane.VerbConditions && write.Key.Kind == kindRequest && granted(write.New).Reason != granted(p.Composite).Reason {
@@ -164,7 +159,7 @@ func (w *World) narrateRequest(p *crossplane.Pass) {
 	}
 	requests := w.crossplane.List(kindRequest)
 	if w.result.Summary.TimeToReady == nil && len(requests) > 0 && !slices.ContainsFunc(requests, func(r *crossplane.Object) bool {
-		return !slices.ContainsFunc(crossplane.Conditions(r), func(c crossplane.Condition) bool { return c.Type == "Ready" && c.Status == api.True })
+		return crossplane.ConditionOfType(r, "Ready").Status != api.True
 	}) {
 		w.result.Summary.TimeToReady, w.result.Summary.LowestReady = new(w.elapsed()), w.fleet.Count((*fleet.Machine).IsReady)
 	}

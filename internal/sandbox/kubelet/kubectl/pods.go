@@ -116,7 +116,7 @@ func (k *keeper) runPod(ctx context.Context, pod *corev1.Pod) {
 		if err != nil {
 			var exited *exec.ExitError
 			if status.Phase, exit.ExitCode, exit.Message = corev1.PodFailed, 1, err.Error(); errors.As(err, &exited) {
-				exit.ExitCode = int32(exited.ExitCode()) //nolint:gosec // An exit code is a byte.
+				exit.ExitCode = int32(exited.ExitCode())
 			}
 			break
 		}
