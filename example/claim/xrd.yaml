@@ -349,8 +349,9 @@ spec:
                 pattern: ^(0|([0-9]+(\.[0-9]+)?(ms|s|m|h))+)$
                 type: string
               limits:
-                description: Limits stop growth, and release nothing. The Input's
-                  apply too.
+                description: |-
+                  Limits stop growth, and release nothing but in a team's request for
+                  capacity. The Input's apply too.
                 properties:
                   classes:
                     description: Classes are selectors, of which a class must match
@@ -850,7 +851,8 @@ spec:
                   released.
                 properties:
                   amount:
-                    description: Amount is the sum over the machines priced in Currency.
+                    description: Amount is the sum over the machines priced in that
+                      currency.
                     type: string
                   currency:
                     description: Currency is the one in which most machines are priced.
@@ -958,7 +960,7 @@ spec:
                   type: object
                 type: array
               readyReplicas:
-                description: ReadyReplicas is the number of those that are ready.
+                description: ReadyReplicas is the number of replicas that are ready.
                 format: int32
                 type: integer
               replicas:
@@ -968,7 +970,7 @@ spec:
                 type: integer
               rollout:
                 description: |-
-                  Rollout is present while one has steps or an order, or is halted by
+                  Rollout is present while a rollout has steps or an order, or is halted by
                   deaths. An XRD of your own that has disruption.rollout must declare it.
                 properties:
                   domain:
@@ -997,7 +999,8 @@ spec:
                   operations and Jobs.
                 type: string
               spotReplicas:
-                description: SpotReplicas is the number of those that are spot capacity.
+                description: SpotReplicas is the number of replicas that are spot
+                  capacity.
                 format: int32
                 type: integer
               terminatingReplicas:
@@ -1006,7 +1009,8 @@ spec:
                 format: int32
                 type: integer
               updatedReplicas:
-                description: UpdatedReplicas is the number of those that are not outdated.
+                description: UpdatedReplicas is the number of replicas that are not
+                  outdated.
                 format: int32
                 type: integer
             type: object

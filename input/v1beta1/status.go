@@ -17,15 +17,15 @@ type MachinePoolStatus struct {
 	// +optional
 	Replicas int32 `json:"replicas"`
 
-	// ReadyReplicas is the number of those that are ready.
+	// ReadyReplicas is the number of replicas that are ready.
 	// +optional
 	ReadyReplicas int32 `json:"readyReplicas"`
 
-	// UpdatedReplicas is the number of those that are not outdated.
+	// UpdatedReplicas is the number of replicas that are not outdated.
 	// +optional
 	UpdatedReplicas int32 `json:"updatedReplicas"`
 
-	// SpotReplicas is the number of those that are spot capacity.
+	// SpotReplicas is the number of replicas that are spot capacity.
 	// +optional
 	SpotReplicas int32 `json:"spotReplicas"`
 
@@ -56,7 +56,7 @@ type MachinePoolStatus struct {
 	// +optional
 	ExpiresAt string `json:"expiresAt,omitempty"`
 
-	// Rollout is present while one has steps or an order, or is halted by
+	// Rollout is present while a rollout has steps or an order, or is halted by
 	// deaths. An XRD of your own that has disruption.rollout must declare it.
 	// +optional
 	Rollout *RolloutStatus `json:"rollout,omitempty"`
@@ -82,7 +82,7 @@ type MachinePoolStatus struct {
 
 // HourlyCost is what a pool costs.
 type HourlyCost struct {
-	// Amount is the sum over the machines priced in Currency.
+	// Amount is the sum over the machines priced in that currency.
 	// +optional
 	Amount string `json:"amount,omitempty"`
 

@@ -138,10 +138,12 @@ func (t *Machines) Unprotect() (Plan, error) {
 	var plan Plan
 	for i := range t.all {
 		m := &t.all[i]
-		plan.Writes = slices.Concat(plan.Writes,
-			t.flag(kubeapi.Allocations, m.Name, v1beta1.AnnotationDoNotDisrupt, false), t.flag(kubeapi.Nodes, m.Node, v1beta1.AnnotationDoNotDisrupt, false))
+		writes := slices.Concat(t.flag(kubeapi.Allocations, m.Name, v1beta1.AnnotationDoNotDisrupt, false), t.flag(kubeapi.Nodes, m.Node, v1beta1.AnnotationDoNotDisrupt, false))
+		if plan.Writes = append(plan.Writes, writes...); m.Protected && len(writes) == 0 {
+			plan.Notes = append(plan.Notes, m.Name+" holds a pod that asks not to be disrupted. Remove that annotation from the pod.")
+		}
 	}
-	if len(plan.Writes) == 0 {
+	if len(plan.Writes)+len(plan.Notes) == 0 {
 		plan.Notes = []string{"Nothing there is protected."}
 	}
 	return plan, nil

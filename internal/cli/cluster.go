@@ -84,6 +84,14 @@ func (f *clusterFlags) shell(s *streams) inspect.Shell {
 	add("user", f.User)
 	add("as", f.As)
 	add("as-group", f.AsGroup...)
+	add("as-uid", f.AsUID)
+	add("as-user-extra", f.AsUserExtra...)
+	add("client-certificate", f.ClientCertificate)
+	add("client-key", f.ClientKey)
+	add("tls-server-name", f.TLSServerName)
+	if f.InsecureSkipTLSVerify {
+		add("insecure-skip-tls-verify", "true")
+	}
 	return shell
 }
 

@@ -31,8 +31,7 @@ const (
 // errChanges is no failure, and only carries exitChanges.
 var errChanges = errors.New("the plan has changes")
 
-// cli is the command tree. Each command has the method
-// Run(context.Context, *streams) error.
+// cli is the command tree. Each command has a method Run.
 type cli struct {
 	Version kong.VersionFlag `help:"Print the version."`
 

@@ -1,6 +1,7 @@
 package compose
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -84,11 +85,7 @@ func answer(req *fnv1.RunFunctionRequest, key string) ([]*fnv1.Resource, bool) {
 // unanswered, classes first.
 func (n needs) answers(req *fnv1.RunFunctionRequest) (found map[kind][]*structpb.Struct, awaited []string) {
 	found = map[kind][]*structpb.Struct{}
-	keys := make([]string, 0, len(n))
-	for key := range n {
-		keys = append(keys, key)
-	}
-	slices.SortFunc(keys, func(a, b string) int {
+	keys := slices.SortedFunc(maps.Keys(n), func(a, b string) int {
 		if classA, classB := n[a].GetKind() == kindClass.name, n[b].GetKind() == kindClass.name; classA != classB {
 			if classA {
 				return -1

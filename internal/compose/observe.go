@@ -4,9 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strconv"
-	"strings"
-	"time"
 
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
 	"google.golang.org/protobuf/types/known/structpb"
@@ -16,7 +13,7 @@ import (
 	"github.com/function-machines/function-machines/internal/placement"
 	"github.com/function-machines/function-machines/internal/pool/stored"
 	"github.com/function-machines/function-machines/internal/pool/view"
-	"github.com/function-machines/function-machines/internal/structs"
+	"github.com/function-machines/function-machines/internal/tree"
 	"github.com/function-machines/function-machines/internal/unbounded"
 )
 
@@ -103,81 +100,6 @@ func namesakeNodes(req *fnv1.RunFunctionRequest, n needs, v *view.View) []*kube.
 	return objects(merge[kube.Node](nil, found[kindNode], v.Now))
 }
 
-// unrestored returns the allocations that a composite from a backup refers to, while none
-// of them has been restored.
-func (r *reading) unrestored(v *view.View) (missing []string) {
-	// Without a status it has an identity of its own. With one, it has inherited another.
-	own := stored.ID(v.Consumer.Name, v.Consumer.UID)
-	copied := r.status.Selector == "" || (v.ID != own && r.status.ReadyReplicas > 0)
-	if !copied || len(v.Awaited)+len(v.Allocations)+len(v.Namesakes) > 0 || v.Created.IsZero() {
-		return nil
-	}
-	stem := own[:strings.LastIndex(own, "-")+1]
-	for _, ref := range r.references {
-		name := ref.GetStructValue().GetFields()["name"].GetStringValue()
-		if kindOf(ref.GetStructValue()) == kindAllocation && strings.HasPrefix(name, stem) && stored.AllocationSeq(own, name) < 0 {
-			missing = append(missing, name)
-		}
-	}
-	return missing
-}
-
-// hideUnlisted clears the status of objects that no cache holds yet. Crossplane
-// read those from the API server, so a later pass may see an older status, and
-// no step may rest on one that can be taken back.
-func hideUnlisted[T any](seen []view.Seen[T], hide func(*T)) {
-	for _, s := range seen {
-		if !s.Listed {
-			hide(s.Object)
-		}
-	}
-}
-
-// poolID prefers the identity that the pool has been using. A composite that is
-// restored from a backup has a new UID, and must still find its machines.
-func (r *reading) poolID(observed map[string]*fnv1.Resource) string {
-	id := stored.ID(r.composite.Meta.Name, r.composite.Meta.UID)
-	stem := id[:strings.LastIndex(id, "-")+1]
-	inherited := ""
-	for name, o := range observed {
-		s := o.GetResource()
-		label := labelOf(s, v1beta1.LabelPool)
-		if kindOf(s) != kindAllocation || !strings.HasPrefix(label, stem) || stored.AllocationSeq(label, name) < 0 {
-			continue
-		}
-		if label == id {
-			return id
-		}
-		inherited = max(inherited, label)
-	}
-	if reported, _ := stored.ParseSelector(r.status.Selector); inherited == "" && strings.HasPrefix(reported, stem) {
-		return reported
-	}
-	return cmp.Or(inherited, id)
-}
-
-// composedAs returns the composition resource name under which the pool would
-// desire the object, or "" if it is not the pool's. It goes by names, since
-// anyone can remove a label.
-func composedAs(s *structpb.Struct, id string) string {
-	name := metaString(s, "name")
-	switch kindOf(s) {
-	case kindAllocation:
-		if stored.AllocationSeq(id, name) >= 0 {
-			return name
-		}
-	case kindOperation, kindJob:
-		if strings.HasPrefix(name, id+"-") {
-			return name
-		}
-	case kindNode:
-		if labelOf(s, v1beta1.LabelPool) == id {
-			return stored.NodeResourceName(name)
-		}
-	}
-	return ""
-}
-
 func require(v *view.View, allocations []*structpb.Struct) needs {
 	n := needs{}
 	n.byLabels(kindCredential, nil)
@@ -211,91 +133,18 @@ func require(v *view.View, allocations []*structpb.Struct) needs {
 	inUse := map[string]bool{}
 	for _, a := range allocations {
 		// Only its name tells a class that lost a label from one that is missing.
-		if class := lookup(a, []string{"spec", "classRef", "name"}).GetStringValue(); labelled && class != "" && !inUse[class] {
+		if class := tree.Text(a, "spec", "classRef", "name"); labelled && class != "" && !inUse[class] {
 			inUse[class] = true
 			n.byName(kindClass, class)
 		}
-		record := lookup(a, []string{"metadata", "annotations", v1beta1.AnnotationRecord}).GetStringValue()
+		record := tree.Text(a, "metadata", "annotations", v1beta1.AnnotationRecord)
 		if !stored.MissesNode(record) {
 			continue
 		}
-		named := func(ref string) string { return lookup(a, []string{"status", ref, "name"}).GetStringValue() }
+		named := func(ref string) string { return tree.Text(a, "status", ref, "name") }
 		if node := cmp.Or(named("nodeRef"), named("machineRef")); node != "" {
 			n.byName(kindNode, node)
 		}
 	}
 	return n
-}
-
-// merge decodes the newest copy of each object, and sorts them by name.
-func merge[T any](referenced, listed []*structpb.Struct, now time.Time) []view.Seen[T] {
-	type copies struct {
-		name, namespace    string
-		newest             *structpb.Struct
-		referenced, listed bool
-	}
-	all := make([]copies, 0, max(len(referenced), len(listed)))
-	index := make(map[[2]string]int, cap(all))
-	for i, s := range slices.Concat(referenced, listed) {
-		key := [2]string{metaString(s, "name"), metaString(s, "namespace")}
-		at, known := index[key]
-		if !known {
-			at, index[key] = len(all), len(all)
-			all = append(all, copies{name: key[0], namespace: key[1], newest: s})
-		}
-		c := &all[at]
-		if c.newest != s && versionOf(s) > versionOf(c.newest) {
-			c.newest = s
-		}
-		c.referenced, c.listed = c.referenced || i < len(referenced), c.listed || i >= len(referenced)
-	}
-	all = slices.DeleteFunc(all, func(c copies) bool { return c.name == "" })
-	slices.SortFunc(all, func(a, b copies) int {
-		return cmp.Or(cmp.Compare(a.name, b.name), cmp.Compare(a.namespace, b.namespace))
-	})
-
-	decoded, seen := make([]T, len(all)), make([]view.Seen[T], len(all))
-	for i, c := range all {
-		// One bad field must not cost the pool the object.
-		_ = structs.Decode(c.newest, &decoded[i])
-		seen[i] = view.Seen[T]{Object: &decoded[i], Referenced: c.referenced, Listed: c.listed || olderThanLag(c.newest, now)}
-	}
-	return seen
-}
-
-// olderThanLag reports whether every cache has had time to learn of the object.
-// If none lists it even so, it has lost its label.
-func olderThanLag(s *structpb.Struct, now time.Time) bool {
-	created, _ := time.Parse(time.RFC3339, metaString(s, "creationTimestamp"))
-	return now.Sub(created) > view.CacheLag
-}
-
-func objects[T any](seen []view.Seen[T]) []*T {
-	objects := make([]*T, len(seen))
-	for i, s := range seen {
-		objects[i] = s.Object
-	}
-	return objects
-}
-
-func metaString(s *structpb.Struct, name string) string {
-	return lookup(s, []string{"metadata", name}).GetStringValue()
-}
-
-func labelOf(s *structpb.Struct, key string) string {
-	return lookup(s, []string{"metadata", "labels", key}).GetStringValue()
-}
-
-func versionOf(s *structpb.Struct) uint64 {
-	version, _ := strconv.ParseUint(metaString(s, "resourceVersion"), 10, 64)
-	return version
-}
-
-func controllerOf(s *structpb.Struct) string {
-	for _, owner := range lookup(s, []string{"metadata", "ownerReferences"}).GetListValue().GetValues() {
-		if fields := owner.GetStructValue().GetFields(); fields["controller"].GetBoolValue() {
-			return fields["uid"].GetStringValue()
-		}
-	}
-	return ""
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/function-machines/function-machines/internal/request"
 	"github.com/function-machines/function-machines/internal/structs"
 	"github.com/function-machines/function-machines/internal/text"
+	"github.com/function-machines/function-machines/internal/tree"
 	"github.com/function-machines/function-machines/internal/unbounded"
 )
 
@@ -62,15 +63,15 @@ func read(req *fnv1.RunFunctionRequest, now time.Time) (*reading, field.ErrorLis
 	in, errs := request.ReadInput(req.GetInput())
 	errs = slices.Concat(errs, r.checkComposite(req), r.readClock(req.GetContext()))
 	r.statusPath = in.StatusPath
-	status := lookup(xr, in.StatusPath).GetStructValue()
+	status := tree.Get(xr, in.StatusPath...).GetStructValue()
 	_ = structs.Decode(status, &r.status)
 	// An API server refuses the whole status for one field that the XRD lacks, and no condition
 	// says so. An XRD shows by a default that it has this one, which an earlier release's did not.
-	unstored := lookup(xr, []string{"metadata", "managedFields"}) == nil
+	unstored := tree.Get(xr, "metadata", "managedFields") == nil
 	r.generationKept = status.GetFields()["observedGeneration"] != nil || (unstored && r.composite.group() == v1beta1.Group)
-	asks := func(path ...string) bool { return lookup(xr, slices.Concat(in.SpecPath, path)) != nil }
+	asks := func(path ...string) bool { return tree.Get(xr, slices.Concat(in.SpecPath, path)...) != nil }
 	r.expiryKept, r.rolloutKept = r.generationKept || asks("lifetime"), r.generationKept || asks("disruption", "rollout")
-	r.references = cmp.Or(lookup(xr, []string{"spec", "crossplane", "resourceRefs"}), lookup(xr, []string{"spec", "resourceRefs"})).GetListValue().GetValues()
+	r.references = cmp.Or(tree.Get(xr, "spec", "crossplane", "resourceRefs"), tree.Get(xr, "spec", "resourceRefs")).GetListValue().GetValues()
 
 	var specErrs field.ErrorList
 	switch {
@@ -79,7 +80,7 @@ func read(req *fnv1.RunFunctionRequest, now time.Time) (*reading, field.ErrorLis
 		r.spec, specErrs = in.ReadSpec(req.GetContext().GetFields()[in.SpecContextKey], path, false)
 	case len(in.SpecPath) > 0:
 		shipped := r.composite.group() == v1beta1.Group
-		r.spec, specErrs = in.ReadSpec(lookup(xr, in.SpecPath), field.NewPath(in.SpecPath[0], in.SpecPath[1:]...), shipped)
+		r.spec, specErrs = in.ReadSpec(tree.Get(xr, in.SpecPath...), field.NewPath(in.SpecPath[0], in.SpecPath[1:]...), shipped)
 	}
 	r.underTenant()
 	return r, append(errs, specErrs...)
@@ -99,7 +100,7 @@ func (r *reading) checkComposite(req *fnv1.RunFunctionRequest) field.ErrorList {
 		errs = append(errs, field.Forbidden(path.Child("namespace"),
 			"a namespaced composite cannot compose MachineAllocations, which are cluster-scoped; give the XRD scope Cluster, or use a claim"))
 	}
-	if holdsPool(lookup(req.GetDesired().GetComposite().GetResource(), []string{"status"}).GetStructValue()) {
+	if holdsPool(tree.Sub(req.GetDesired().GetComposite().GetResource(), "status")) {
 		errs = append(errs, field.Forbidden(field.NewPath("pipeline"),
 			"a composite holds one pool, and an earlier step already runs this function; for several pools, compose MachinePools"))
 	}
@@ -133,14 +134,4 @@ func (r *reading) readClock(context *structpb.Struct) field.ErrorList {
 	}
 	r.now = now
 	return nil
-}
-
-// lookup returns the value at a path, or nil.
-func lookup(s *structpb.Struct, path []string) *structpb.Value {
-	var v *structpb.Value
-	for _, name := range path {
-		v = s.GetFields()[name]
-		s = v.GetStructValue()
-	}
-	return v
 }

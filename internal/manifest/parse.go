@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"regexp"
+	"sort"
 	"strconv"
 	"strings"
 
@@ -111,14 +112,10 @@ func syntaxError(file, text string, err error) error {
 		named, _ := strconv.Atoi(m[1])
 		first = max(1, min(named, last))
 	}
-	for first < last {
-		middle := (first + last) / 2
-		if _, short := parseYAML(strings.Join(lines[:middle], "")); short != nil && short.Error() == err.Error() {
-			last = middle
-		} else {
-			first = middle + 1
-		}
-	}
+	first += sort.Search(last-first, func(i int) bool {
+		_, short := parseYAML(strings.Join(lines[:first+i], ""))
+		return short != nil && short.Error() == err.Error()
+	})
 
 	// Some slips trouble the parser only a line or two later.
 	line, start := lines[first-1], max(first-3, 0)

@@ -34,6 +34,8 @@ type Problem struct {
 	// it is.
 	Room   int
 	Limits Limits
+	// Unswapped is a topology key between whose values the pool swaps no machine, or "".
+	Unswapped string
 	// MaxMachines is the most machines that may make up a target of capacity,
 	// Have included. Zero stands for 1,000, unless Limited is set.
 	MaxMachines int

@@ -132,6 +132,9 @@ func (c *Catalog) describeLean(b *balance, axis int) string {
 // a spread: one of them has stock, and the cap cannot pay for it.
 func (p *Problem) whyLeaning(l *layout, axis int, empty, full func(domain int32) bool) string {
 	const later = "the pool rebalances when it can"
+	if l.axes[axis].Key == p.Unswapped {
+		return "pods may be tied to where they are, so the pool evens this out only as it grows or shrinks"
+	}
 	left := p.finalPurse()
 	if !left.capped || len(l.axes[axis].domains) == 0 {
 		return later

@@ -106,7 +106,7 @@ func (e *outcome) diagnose() Shortage {
 		return e.whyNone(e.useful, e.describeLack())
 	case e.replicas() || len(e.Have) < most:
 	case e.Limited:
-		return shortage(ReasonLimitReached, "the platform's limits.maxReplicas leaves the pool %d machines, and they do not add up to the size: "+
+		return shortage(ReasonLimitReached, "limits.maxReplicas leaves the pool %d machines, and they do not add up to the size: "+
 			"add a class with larger ones, replace small ones, or ask for less", most)
 	default:
 		return shortage(ReasonNothingFits, "the size takes more than %d machines of the offerings that fit: add a class with larger ones, or ask for less", most)

@@ -78,12 +78,7 @@ func (s Selector) Matches(c *unbounded.Class) bool {
 	if s.Name != "" && s.Name != c.Meta.Name {
 		return false
 	}
-	for key, want := range s.MatchLabels {
-		if got, ok := c.Meta.Labels[key]; !ok || got != want {
-			return false
-		}
-	}
-	return s.Query.Matches(c.Meta.Labels)
+	return includes(c.Meta.Labels, s.MatchLabels) && s.Query.Matches(c.Meta.Labels)
 }
 
 // AllowsClass reports whether the pool's limits let it select the class.

@@ -75,7 +75,7 @@ func TestPlanOfRequests(t *testing.T) {
 	} {
 		documents, err := manifest.Read(strings.NewReader(classes+"\n"+files), "-")
 		if err == nil {
-			_, err = Load(documents)
+			_, err = Scope{}.Load(documents)
 		}
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("want an error with %q, got %v", want, err)

@@ -43,7 +43,7 @@ func (l *loader) expand(documents []manifest.Document) (rest []manifest.Document
 		switch {
 		case d.Kind() != "" || d.APIVersion() != "":
 			rest = append(rest, d)
-		case d.Get("classes") != nil && d.Get("replicas") == nil && d.Get("capacity") == nil:
+		case d.Get("classes") != nil && d.Get("replicas") == nil && d.Get("capacity") == nil && d.Get("autoscaling") == nil:
 			errs = append(errs, misplaced(d, d.Object, nil, "name", "description", "seed", "start", "classes", "pool", "input", "steps", "crossplane", "cloud"))
 			for _, class := range part(d, "classes") {
 				errs = append(errs, l.readShort(class))

@@ -5,24 +5,18 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
-	"strings"
 	"time"
 
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/function-machines/function-machines/input/v1beta1"
+	"github.com/function-machines/function-machines/internal/pool/stored"
 	"github.com/function-machines/function-machines/internal/sandbox/crossplane"
 	"github.com/function-machines/function-machines/internal/sandbox/ideal"
 	"github.com/function-machines/function-machines/internal/tree"
 	"github.com/function-machines/function-machines/internal/unbounded"
 )
-
-// usersAnnotations are under the function's prefix, but not its to remove.
-var usersAnnotations = []string{
-	v1beta1.AnnotationDoNotDisrupt, v1beta1.AnnotationDoNotRepair, v1beta1.AnnotationReplace, v1beta1.AnnotationRemoveFirst,
-	v1beta1.AnnotationDrained, v1beta1.AnnotationAbandon, v1beta1.AnnotationForceRelease,
-}
 
 // objects are what the files say of a cluster, by kind.
 type objects map[string]map[crossplane.Key]*crossplane.Object
@@ -71,9 +65,7 @@ func (p *Pool) newCluster(function crossplane.Function, pipelineContext *structp
 // may take back. It goes by names, since kubectl leaves managed fields out.
 func functionsAnnotations(o *crossplane.Object) *structpb.Struct {
 	fields := maps.Clone(tree.Sub(o.Body, "metadata", "annotations").GetFields())
-	maps.DeleteFunc(fields, func(key string, _ *structpb.Value) bool {
-		return !strings.HasPrefix(key, v1beta1.Group+"/") || slices.Contains(usersAnnotations, key)
-	})
+	maps.DeleteFunc(fields, func(key string, _ *structpb.Value) bool { return !stored.Ours(key) })
 	return tree.With(nil, structpb.NewStructValue(&structpb.Struct{Fields: fields}), "metadata", "annotations")
 }
 

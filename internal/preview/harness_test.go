@@ -78,7 +78,7 @@ func load(t *testing.T, files ...string) ([]*Pool, error) {
 		}
 		documents = append(documents, found...)
 	}
-	return Load(documents)
+	return Scope{}.Load(documents)
 }
 
 func onlyPool(t *testing.T, files ...string) *Pool {

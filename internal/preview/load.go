@@ -77,9 +77,6 @@ type Scope struct {
 	Survey bool
 }
 
-// Load reads documents that are all there is.
-func Load(documents []manifest.Document) ([]*Pool, error) { return Scope{}.Load(documents) }
-
 // Load returns the pools among the documents, each with the objects around it.
 // Of two objects with one name the later counts, but two pools, or two classes, can be
 // an export and an edit of it. Kinds that have nothing to do with pools are passed over.

@@ -13,6 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/placement"
 	"github.com/function-machines/function-machines/internal/pool/view"
@@ -86,14 +88,7 @@ func (c *checker) rule(path *field.Path, value string, check func(string) []stri
 // valueOf returns what p points to, or the zero value.
 func valueOf[T any](p *T) T {
 	var zero T
-	return valueOr(p, zero)
-}
-
-func valueOr[T any](p *T, fallback T) T {
-	if p == nil {
-		return fallback
-	}
-	return *p
+	return ptr.Deref(p, zero)
 }
 
 // oneOf returns the value, or the first that is allowed if it is empty.
@@ -137,7 +132,7 @@ func (c *checker) labels(path *field.Path, labels map[string]string) {
 }
 
 func (c *checker) atLeast(path *field.Path, n *int32, least, fallback int32) int {
-	value := valueOr(n, fallback)
+	value := ptr.Deref(n, fallback)
 	if value < least {
 		c.add(field.Invalid(path, value, fmt.Sprintf("must be at least %d", least)))
 	}

@@ -2,8 +2,8 @@
 // and turns it into the planner's values with every default filled in.
 //
 // Crossplane checks neither against our schema when a team brings its own XRD,
-// so every rule of that schema is repeated here. Each fault is reported with its
-// path, and one does not hide another.
+// so every rule of that schema is repeated here, but for its maxima of 1,000.
+// Each fault is reported with its path, and one does not hide another.
 package request
 
 import (

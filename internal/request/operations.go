@@ -10,6 +10,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/pool/view"
 	"github.com/function-machines/function-machines/internal/text"
@@ -57,7 +59,7 @@ func (c *checker) operations(path *field.Path, entries []v1beta1.Operation) []vi
 			Kind:          e.Kind,
 			Parameters:    e.Parameters,
 			Query:         c.query(at.Child("query"), e.Query),
-			Drain:         valueOr(e.Drain, true),
+			Drain:         ptr.Deref(e.Drain, true),
 			MaxConcurrent: c.atLeast(at.Child("maxConcurrent"), e.MaxConcurrent, 1, 1),
 			Timeout:       c.duration(at.Child("timeout"), e.Timeout, time.Second, view.DefaultOperationTimeout),
 			Pause:         c.duration(at.Child("pause"), e.Pause, 0, 0),

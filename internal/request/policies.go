@@ -7,6 +7,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/kube"
 	"github.com/function-machines/function-machines/internal/placement"
@@ -121,7 +123,7 @@ func (c *checker) window(path *field.Path, w v1beta1.Window) view.Window {
 
 func (c *checker) repair(path *field.Path, r v1beta1.Repair, spec *view.Spec) {
 	spec.ReadyTimeout = c.duration(path.Child("readyTimeout"), r.ReadyTimeout, time.Second, defaultReadyTimeout)
-	spec.RebootFirst = valueOr(r.RebootFirst, true)
+	spec.RebootFirst = ptr.Deref(r.RebootFirst, true)
 	spec.MaxUnhealthy = c.budget(path.Child("maxUnhealthy"), r.MaxUnhealthy, 100, view.Budget{Value: 20, Percent: true})
 	if r.Conditions == nil {
 		spec.Unhealthy = []view.Unhealthy{

@@ -12,6 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/function-machines/function-machines/input/v1beta1"
 	"github.com/function-machines/function-machines/internal/placement"
 	"github.com/function-machines/function-machines/internal/pool/view"
@@ -44,7 +46,7 @@ func Own(spec *structpb.Struct) *structpb.Struct {
 func (in *Input) ReadSpec(v *structpb.Value, path *field.Path, exclusive bool) (*view.Spec, field.ErrorList) {
 	written := v.GetStructValue()
 	if written == nil {
-		return nil, field.ErrorList{field.Required(path, "an object with classes, and with replicas or capacity")}
+		return nil, field.ErrorList{field.Required(path, "an object with classes, and with replicas, capacity or autoscaling")}
 	}
 	own := Own(written)
 	maps.DeleteFunc(own.GetFields(), func(name string, _ *structpb.Value) bool {
@@ -146,7 +148,7 @@ func (c *checker) settings(path *field.Path, raw *v1beta1.Settings, spec *view.S
 func (c *checker) limits(path *field.Path, l v1beta1.PoolLimits, spec *view.Spec) {
 	if l.MaxReplicas != nil {
 		most := c.atLeast(path.Child("maxReplicas"), l.MaxReplicas, 0, 0)
-		spec.MaxReplicas = new(min(most, valueOr(spec.MaxReplicas, most)))
+		spec.MaxReplicas = new(min(most, ptr.Deref(spec.MaxReplicas, most)))
 	}
 	if l.Classes != nil && len(l.Classes) == 0 {
 		c.add(field.Required(path.Child("classes"), "at least one entry; leave the field out to allow every class"))

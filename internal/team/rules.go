@@ -188,6 +188,11 @@ func (r *rules) money(millionths int64) *v1beta1.Money {
 	return &v1beta1.Money{Amount: m.AmountString(), Currency: m.Currency}
 }
 
+func (r *rules) enforcedLimit() (machines int64, ok bool) {
+	limit := tree.Get(r.enforced, "limits", "maxReplicas")
+	return int64(limit.GetNumberValue()), limit != nil
+}
+
 // surge is how many machines a pool may hold beside its grant.
 func (r *rules) surge(granted int64) int64 {
 	if r.Surge.Percent {

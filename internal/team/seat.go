@@ -2,8 +2,6 @@ package team
 
 import (
 	"cmp"
-	"maps"
-	"slices"
 	"sort"
 	"strings"
 	"time"
@@ -42,8 +40,9 @@ type seat struct {
 	// ask is what it asks for now, and held what its pool holds, surge aside.
 	ask, held amounts
 	// filled is the largest grant that its pool's staying machines fill, together with that grant's surge.
-	filled int64
-	// written is the most machines that the request of a pool that is kept as it was may have asked for.
+	// alike is how many of those are up to date, or else outdated: the rest replace them, or are being replaced.
+	filled, alike int64
+	// written is the most machines that the request may have asked for, where ask is not its own number.
 	written int64
 }
 
@@ -58,101 +57,6 @@ func (s *seat) charge() amounts { return most(s.Granted, s.held) }
 // then for more would turn its surge, and machines that are leaving, into a grant.
 func (s *seat) due() amounts {
 	return most(s.Granted, amounts{machines: min(s.held[machines], s.filled)})
-}
-
-// gather returns a seat for each of the tenant's pools, requests and accounts, in the order in
-// which they are served: the request that has waited longest comes first.
-func (t *tenant) gather() []*seat {
-	byName := map[string]*seat{}
-	at := func(name string) *seat {
-		if byName[name] == nil {
-			byName[name] = &seat{name: name, was: t.memory.Accounts[name], account: t.memory.Accounts[name]}
-		}
-		return byName[name]
-	}
-	for name := range t.memory.Accounts {
-		at(name)
-	}
-	listed, answered := t.listPools()
-	for _, body := range listed {
-		// Anyone's pool may carry the label.
-		if pool := read(body); GrantOf(&pool.Meta) != nil && pool.Meta.Labels[v1beta1.LabelTenant] == t.name {
-			at(pool.Meta.Name).pool = pool
-		}
-	}
-	for _, body := range t.Composed {
-		pool := read(body)
-		s := at(pool.Meta.Name)
-		s.pool, s.referenced = pool, true
-	}
-
-	all := t.listRequests(answered)
-	slices.SortFunc(all, func(a, b *object) int {
-		return cmp.Or(a.Meta.CreationTimestamp.Compare(b.Meta.CreationTimestamp), cmp.Compare(a.Meta.Name, b.Meta.Name))
-	})
-	for i, r := range all {
-		if name := PoolName(t.name, r.Meta.Name); i < maxRead || byName[name] != nil {
-			at(name).request = r
-		} else {
-			t.unread++
-		}
-	}
-	asked := map[*seat]string{}
-	for _, s := range byName {
-		if s.request != nil {
-			// Stale view: every pass reads the same time here, and so deals in the same order.
-			edited := s.request.changedBy(func(manager string) bool { return !strings.Contains(manager, "crossplane") })
-			asked[s] = edited + "/" + s.request.Meta.CreationTimestamp.UTC().Format(time.RFC3339)
-		}
-	}
-	return slices.SortedFunc(maps.Values(byName), func(a, b *seat) int { return cmp.Or(cmp.Compare(asked[a], asked[b]), cmp.Compare(a.name, b.name)) })
-}
-
-func (t *tenant) listPools() ([]*structpb.Struct, bool) {
-	if uid, answered := t.served(KindPool); uid == "" {
-		t.doubt(answered, "the CRD of MachinePools is missing or being deleted")
-		return nil, false
-	}
-	pools, answered := t.Cluster(Query{APIVersion: APIVersion, Kind: KindPool, Labels: map[string]string{v1beta1.LabelTenant: t.name}})
-	if !answered {
-		t.doubt(false, "")
-	}
-	return pools, answered
-}
-
-// listRequests sets the witness, if an absent request is one that has been deleted.
-func (t *tenant) listRequests(poolsKnown bool) (all []*object) {
-	crd, answered := t.served(KindRequest)
-	xrd := crd
-	if !t.rendered() {
-		var found bool
-		xrd, found = t.definition("apiextensions.crossplane.io/v1", "CompositeResourceDefinition", KindRequest)
-		answered = answered && found
-	}
-	if crd == "" || xrd == "" {
-		t.doubt(answered, "the XRD or CRD of MachineRequests is missing or being deleted")
-		return nil
-	}
-	found, answered := t.Cluster(Query{APIVersion: APIVersion, Kind: KindRequest, Namespace: t.name})
-	if !answered || !poolsKnown {
-		t.doubt(false, "")
-		return nil
-	}
-	for _, body := range found {
-		// Crossplane before 2.0 answers for every namespace.
-		if r := read(body); r.Meta.Namespace == t.name && !r.Meta.Deleting() {
-			all = append(all, r)
-		}
-	}
-	t.witness = digest(t.uid, crd, xrd)[:12]
-	return all
-}
-
-// doubt notes why the requests are not known.
-func (t *tenant) doubt(answered bool, why string) {
-	if answered {
-		t.unknown = why
-	}
 }
 
 // judge says what a seat asks for, and what it has.
@@ -184,6 +88,10 @@ func (t *tenant) judge(s *seat) {
 	switch {
 	case s.spec != nil:
 		s.Version, s.Ask = s.answer.Version, s.ask
+		if _, enforced := t.enforcedLimit(); enforced && sizePath(s.spec) == nil {
+			// The tenant's limit releases nothing that the request's own allows.
+			s.written = cmp.Or(machinesOf(s.request.spec()), view.MaxMachines)
+		}
 	case s.deleted:
 		s.Version, s.Ask = "deleted", amounts{}
 	case len(s.faults) > 0 && (s.pool == nil || s.grant.Deleted):
@@ -194,6 +102,9 @@ func (t *tenant) judge(s *seat) {
 			s.ask = least(s.ask, s.Ask)
 		}
 		s.allowForUnseen()
+		if enforced, ok := t.capOf(t.enforced); ok && t.faults == nil {
+			s.ask[cost] = min(s.ask[cost], enforced)
+		}
 	}
 	s.Granted = least(most(s.Granted, shown), s.ask)
 }
@@ -207,8 +118,7 @@ func (s *seat) allowForUnseen() {
 	}
 	s.written = s.Ask[machines]
 	if len(s.faults) > 0 && s.request.Meta.Generation-1 != s.request.generationOf(s.Version) && s.Version != s.request.version() {
-		spec := s.request.spec()
-		s.written = max(s.written, int64(cmp.Or(tree.Get(spec, "replicas"), tree.Get(spec, "autoscaling", "maxReplicas"), tree.Get(spec, "limits", "maxReplicas")).GetNumberValue()))
+		s.written = max(s.written, machinesOf(s.request.spec()))
 	}
 	s.ask[machines] = max(s.ask[machines], min(s.written, s.held[machines], int64(s.pool.Status.Replicas)-min(s.grant.Surge, s.grant.Machines)))
 }
@@ -223,7 +133,10 @@ func (t *tenant) readPool(s *seat) (shown amounts) {
 		s.grant = *g
 	} else {
 		// Someone has removed the annotation.
-		s.grant = Grant{Request: strings.TrimPrefix(s.name, t.name+"."), Machines: int64(cmp.Or(tree.Get(spec, "replicas"), tree.Get(spec, "limits", "maxReplicas")).GetNumberValue())}
+		s.grant = Grant{Request: strings.TrimPrefix(s.name, t.name+"."), Machines: machinesOf(spec)}
+		if sizePath(spec) == nil {
+			s.grant.Machines = t.fills(s.grant.Machines)
+		}
 	}
 	if shown[machines] = s.grant.Machines; !s.grant.Deleted {
 		shown[requests] = 1
@@ -233,9 +146,8 @@ func (t *tenant) readPool(s *seat) (shown amounts) {
 	status := &s.pool.Status
 	// References are written before a launch, and the status after it.
 	s.held[machines] = max(int64(status.Replicas)+int64(status.TerminatingReplicas), s.allocations())
-	if t.faults == nil {
-		s.filled = int64(sort.Search(view.MaxMachines, func(n int) bool { return int64(n+1)+t.surge(int64(n+1)) > int64(status.Replicas) }))
-	}
+	s.alike = int64(max(status.UpdatedReplicas, status.Replicas-status.UpdatedReplicas))
+	s.filled = min(t.fills(int64(status.Replicas)), s.alike)
 	// A pool that is to be empty has no surge.
 	if s.grant.Machines > 0 {
 		s.held[machines] = max(s.held[machines]-s.grant.Surge, 0)
@@ -247,6 +159,19 @@ func (t *tenant) readPool(s *seat) (shown amounts) {
 		}
 	}
 	return least(shown, amounts{1, view.MaxMachines, maxAmount})
+}
+
+// machinesOf returns the most machines that a spec names.
+func machinesOf(spec *structpb.Struct) int64 {
+	return int64(cmp.Or(tree.Get(spec, "replicas"), tree.Get(spec, "autoscaling", "maxReplicas"), tree.Get(spec, "limits", "maxReplicas")).GetNumberValue())
+}
+
+// fills returns the largest grant that, with its surge, is no more than so many machines.
+func (t *tenant) fills(n int64) int64 {
+	if t.faults != nil {
+		return max(n-1, 0)
+	}
+	return int64(sort.Search(view.MaxMachines, func(less int) bool { return int64(less+1)+t.surge(int64(less+1)) > n }))
 }
 
 // outlived reports whether the request was made after its name's pool had expired. That pool must go first.

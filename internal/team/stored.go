@@ -131,6 +131,6 @@ func recall(text, of string) (m memory) {
 }
 
 func encode(v any) string {
-	data, _ := json.Marshal(v) //nolint:errchkjson // It holds only text, numbers and booleans.
+	data, _ := json.Marshal(v) // It holds only text, numbers and booleans.
 	return string(data)
 }

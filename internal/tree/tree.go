@@ -6,6 +6,7 @@ package tree
 
 import (
 	"maps"
+	"slices"
 
 	"google.golang.org/protobuf/types/known/structpb"
 )
@@ -95,22 +96,10 @@ func Same(a, b *structpb.Value) bool {
 		return ok && Equal(x.StructValue, y.StructValue)
 	case *structpb.Value_ListValue:
 		y, ok := b.GetKind().(*structpb.Value_ListValue)
-		return ok && sameItems(x.ListValue.GetValues(), y.ListValue.GetValues())
+		return ok && slices.EqualFunc(x.ListValue.GetValues(), y.ListValue.GetValues(), Same)
 	default:
 		return isNull(b)
 	}
-}
-
-func sameItems(a, b []*structpb.Value) bool {
-	if len(a) != len(b) {
-		return false
-	}
-	for i := range a {
-		if !Same(a[i], b[i]) {
-			return false
-		}
-	}
-	return true
 }
 
 func isNull(v *structpb.Value) bool {

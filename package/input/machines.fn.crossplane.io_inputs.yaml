@@ -238,8 +238,9 @@ spec:
                 pattern: ^(0|([0-9]+(\.[0-9]+)?(ms|s|m|h))+)$
                 type: string
               limits:
-                description: Limits stop growth, and release nothing. The Input's
-                  apply too.
+                description: |-
+                  Limits stop growth, and release nothing but in a team's request for
+                  capacity. The Input's apply too.
                 properties:
                   classes:
                     description: Classes are selectors, of which a class must match

@@ -22,7 +22,7 @@ const (
 	spareOnly
 	// pastSize takes a machine of a scale-down, once the size is ready without it.
 	pastSize
-	// ungranted takes one whether the size is ready or not, since the request has given it back to its tenant.
+	// ungranted takes one whether the size is ready or not, since a tenant's grant has no room for it.
 	ungranted
 	// replaced takes a machine whose replacement is ready, and dipping one whose
 	// replacement is not, within maxUnavailable.

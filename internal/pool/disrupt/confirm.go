@@ -27,8 +27,9 @@ const (
 	// atOnce is a time in which no other pass fits between a write and its reading.
 	atOnce = 1
 	// turns is how many times a plan waits for as long as it took to be read back.
-	turns   = 3
-	maxWait = stored.Stamp(2 * view.CacheLag / time.Second)
+	turns = 3
+	// MaxWait is the longest that it waits.
+	MaxWait = stored.Stamp(2 * view.CacheLag / time.Second)
 )
 
 // ReadBack returns a plan's wait, given that this pass has read the plan. The lag is
@@ -36,7 +37,7 @@ const (
 func ReadBack(w stored.Wait, now time.Time) stored.Wait {
 	if took := stored.StampOf(now) - w.Since; w.Until == 0 {
 		if w.Until = w.Since; took > atOnce {
-			w.Until += min(turns*took, maxWait)
+			w.Until += min(turns*took, MaxWait)
 		}
 	}
 	return w

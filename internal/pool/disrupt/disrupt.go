@@ -103,7 +103,7 @@ func Voluntary(v *view.View, memory *stored.Recalled, fleet machine.Fleet, want 
 	a.blameScaleDown()
 	inherited := g.Inherited != stored.Edited
 	var dip dip
-	if named := slices.Concat(giveBack(v, a.fleet, want), relocate(v, a.fleet, want, supply), unneeded(a.fleet, want), pastGrant(v.Catalog, a.fleet, want)); len(named)+len(want.Scaling.Spare) > 0 {
+	if named := slices.Concat(giveBack(v, a.fleet, want), relocate(v, a.fleet, want, supply), unneeded(a.fleet, want), pastGrant(v, a.fleet, want)); len(named)+len(want.Scaling.Spare) > 0 {
 		// Until these have gone, others would pass for spare.
 		a.askAll(named)
 	} else {

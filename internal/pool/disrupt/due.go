@@ -152,12 +152,9 @@ func (p Pace) takeBack(c *placement.Catalog, fleet machine.Fleet, budget Budget)
 		return nil
 	}
 	fleet = fleet.Where(func(m *machine.Machine) bool { return m.Kept() && (m.Serves() || outdated(m)) && !m.Verdict.Reserve })
-	members, extras := make([]placement.Member, len(fleet)), p.extras(fleet)
-	for i, m := range fleet {
-		members[i] = placement.Member{Offer: m.Offer, Tier: tierOf(m), Fixed: !slices.Contains(extras, m)}
-	}
-	for _, i := range placement.Shed(c, budget.size.Target, members) {
-		grown = append(grown, leave(fleet[i], reason.ScaleDown, reason.Detail{}, pastSize))
+	extras := p.extras(fleet)
+	for _, m := range shed(c, budget.size.Target, fleet, func(m *machine.Machine) bool { return !slices.Contains(extras, m) }) {
+		grown = append(grown, leave(m, reason.ScaleDown, reason.Detail{}, pastSize))
 	}
 	return grown
 }

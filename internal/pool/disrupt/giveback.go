@@ -20,12 +20,8 @@ func giveBack(v *view.View, fleet machine.Fleet, want size.Size) (late []proposa
 	fleet = fleet.Where(func(m *machine.Machine) bool {
 		return m.Kept() && ((m.Serves() && m.Verdict.Replaced.Cause == "") || want.Growth.GivesBack(m))
 	})
-	members := make([]placement.Member, len(fleet))
-	for i, m := range fleet {
-		members[i] = placement.Member{Offer: m.Offer, Tier: tierOf(m), Fixed: fixed(m) || !m.Releasable() || !want.Growth.GivesBack(m)}
-	}
-	for _, i := range placement.Shed(v.Catalog, want.Target, members) {
-		late = append(late, leave(fleet[i], reason.GivenBack, reason.Detail{Kind: reason.GrowthLate, Subject: text.Duration(v.Spec.Within)}, pastSize))
+	for _, m := range shed(v.Catalog, want.Target, fleet, func(m *machine.Machine) bool { return fixed(m) || !m.Releasable() || !want.Growth.GivesBack(m) }) {
+		late = append(late, leave(m, reason.GivenBack, reason.Detail{Kind: reason.GrowthLate, Subject: text.Duration(v.Spec.Within)}, pastSize))
 	}
 	return late
 }

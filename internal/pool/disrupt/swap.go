@@ -9,7 +9,6 @@ import (
 	"github.com/function-machines/function-machines/internal/pool/reason"
 	"github.com/function-machines/function-machines/internal/pool/stored"
 	"github.com/function-machines/function-machines/internal/pool/view"
-	"github.com/function-machines/function-machines/internal/unbounded"
 )
 
 // A Swap is a launch that is to take the place of a machine.
@@ -54,11 +53,7 @@ func (s swapper) swaps() ([]Swap, []proposal) {
 	if !trades {
 		return nil, nil
 	}
-	looked := placement.Trades{Movable: movable, Young: young, Earlier: earlier, Returns: !s.inherited}
-	if s.Spec.FollowsPods() {
-		// Its pods may be tied to the zone, and would have it bought again.
-		looked.Within = unbounded.LabelZone
-	}
+	looked := placement.Trades{Movable: movable, Young: young, Earlier: earlier, Returns: !s.inherited, Within: s.Spec.Unswapped()}
 	if first, atQuota := s.releaseAtQuota(problem, have, looked); atQuota {
 		return nil, first
 	}

@@ -9,7 +9,6 @@ import (
 	"github.com/function-machines/function-machines/internal/pool/disrupt"
 	"github.com/function-machines/function-machines/internal/pool/machine"
 	"github.com/function-machines/function-machines/internal/pool/stored"
-	"github.com/function-machines/function-machines/internal/pool/view"
 )
 
 // Stale view: all of this file. A pass that this one cannot see may have given the
@@ -100,7 +99,7 @@ func (b *buyer) quote(c placement.Choice, wanted int, memory stored.State) (int,
 		return 0, fresh
 	}
 	q := &stored.Quote{Plan: fresh.Plan, Wait: disrupt.ReadBack(b.Quote.Wait, b.Now)}
-	if !b.log.Passed(min(q.Wait.Until, q.Wait.Since+stored.Stamp(2*view.CacheLag/time.Second)).Time()) {
+	if !b.log.Passed(min(q.Wait.Until, q.Wait.Since+disrupt.MaxWait).Time()) {
 		return 0, q
 	}
 	if wanted == len(c.Launch)+c.Later {

@@ -68,7 +68,9 @@ func (r reader) supply(sums []placement.Money) Condition {
 	}
 	// During a rollout, the new fleet is what must be balanced.
 	serving := r.Fleet.Where(func(m *machine.Machine) bool { return m.Kept() && m.Serves() })
-	compromises := placement.Compromises(r.Size.Problem(r.Catalog, r.Fleet, serving, r.Order.Problem.Limits))
+	problem := r.Size.Problem(r.Catalog, r.Fleet, serving, r.Order.Problem.Limits)
+	problem.Unswapped = r.Spec.Unswapped()
+	compromises := placement.Compromises(problem)
 	if len(compromises) == 0 {
 		return yes(ReasonAvailable, "")
 	}
@@ -88,7 +90,7 @@ func (r reader) shortfall() Condition {
 		// Otherwise the limit stops launches that would come before that obstacle.
 		return no(s.Reason, s.Message)
 	case limit != nil && (room == 0 || int64(*limit) < r.Size.Replicas || r.Order.Hopeless):
-		return no(placement.ReasonLimitReached, fmt.Sprintf("the platform's limits.maxReplicas is %d, and counts leaving and held machines", *limit))
+		return no(placement.ReasonLimitReached, fmt.Sprintf("limits.maxReplicas is %d, and counts leaving and held machines", *limit))
 	case r.budget.Full() || room == 0 || r.Order.AwaitsRoom:
 		return no(ReasonAwaitingRoom, "leaving machines count toward the size plus disruption.maxSurge until their release is confirmed")
 	}

@@ -26,7 +26,9 @@ type conditionCases map[string]struct {
 func (cases conditionCases) run(t *testing.T, conditionType string) {
 	t.Helper()
 	for name, tc := range cases {
-		t.Run(name, func(t *testing.T) { check(t, tc.reason, spell(tc.want), condition(tc.pool.plan(t), conditionType)) })
+		t.Run(name, func(t *testing.T) {
+			pooltest.Check(t, tc.reason, spell(tc.want), condition(tc.pool.plan(t), conditionType))
+		})
 	}
 }
 
@@ -62,7 +64,7 @@ func TestCapacityAvailable(t *testing.T) {
 		},
 		"PlatformLimit": {
 			"The limit is named, and what it counts.",
-			poolOf(3).with(limit(2)), "False LimitReached: the platform's limits.maxReplicas is 2, and counts leaving and held machines",
+			poolOf(3).with(limit(2)), "False LimitReached: limits.maxReplicas is 2, and counts leaving and held machines",
 		},
 		"AwaitingRoom": {
 			"Leaving machines that hold up a launch are named as the cause.",
@@ -217,7 +219,7 @@ func TestEveryNeedHasAdvice(t *testing.T) {
 		reason.AwaitingExternalDrain: v1beta1.AnnotationDrained + "=true",
 		reason.ReleaseSlow:           "HostRelease",
 	}
-	check(t, "Every need has a case.", declared(t, "Need"), len(cases))
+	pooltest.Check(t, "Every need has a case.", declared(t, "Need"), len(cases))
 	for need, advice := range cases {
 		t.Run(string(need), func(t *testing.T) {
 			got := condition(poolOf(0).report(t, func(d *report.Decisions) {

@@ -1,5 +1,5 @@
 // Package report reads the status, conditions and events from what the stages
-// decided. All text for people is made here, and steers nothing.
+// decided. It puts their typed reasons into words, which steer nothing.
 package report
 
 import (

@@ -69,7 +69,7 @@ var phrases = map[reason.DetailKind]string{
 	reason.Died:             "new machines fell unhealthy: %[1]s; correct or revert the class or template, or to go on, set disruption.rollout.approved to %[2]s",
 	reason.AtGate:           "step %[1]s is done; to go on, set disruption.rollout.approved to %[2]s",
 	reason.Unneeded:         "its pods fit on the other Nodes",
-	reason.PastGrant:        "its request has lowered limits.maxReplicas",
+	reason.PastGrant:        "the pool holds more machines than its tenant grants",
 	reason.HostReleased:     "released",
 	reason.HostAbandoned:    "abandoned",
 

@@ -26,9 +26,9 @@ type Size struct {
 	Ceiling, Fitting int
 	Limit            *int
 	// Kept is the most machines that a tenant lets a pool of capacity make up its size with, or nil.
-	// Disputed is set while any of its pools keeps what it holds past its grant.
-	Kept     *int
-	Disputed bool
+	// Keeps is how many it need not give up, which may be more.
+	Kept  *int
+	Keeps int
 	// Surge is the room that a mix of machines should leave under that limit.
 	Surge   view.Budget
 	Life    Life

@@ -103,19 +103,27 @@ func Repeat(m *unbounded.Meta) unbounded.Meta {
 	return unbounded.Meta{Name: m.Name, Namespace: m.Namespace, Labels: ours(m.Labels), Annotations: ours(m.Annotations)}
 }
 
+// Ours reports whether a label or annotation is the function's own.
+func Ours(key string) bool {
+	switch key {
+	case v1beta1.AnnotationDoNotDisrupt, v1beta1.AnnotationReplace, v1beta1.AnnotationRemoveFirst,
+		v1beta1.AnnotationDrained, v1beta1.AnnotationAbandon, v1beta1.AnnotationDoNotRepair, v1beta1.AnnotationForceRelease:
+		// These are the user's. Repeating one would make it ours to remove.
+		return false
+	}
+	return strings.HasPrefix(key, v1beta1.Group+"/")
+}
+
 // ours returns the function's own entries among labels or annotations.
 func ours(all map[string]string) map[string]string {
 	own := make(map[string]string, len(all))
 	for k, v := range all {
-		switch k {
-		case v1beta1.AnnotationDoNotDisrupt, v1beta1.AnnotationReplace, v1beta1.AnnotationRemoveFirst,
-			v1beta1.AnnotationDrained, v1beta1.AnnotationAbandon, v1beta1.AnnotationDoNotRepair, v1beta1.AnnotationForceRelease:
-			// These are the user's. Repeating one would make it ours to remove.
-		default:
-			if strings.HasPrefix(k, v1beta1.Group+"/") {
-				own[k] = v
-			}
+		if Ours(k) {
+			own[k] = v
 		}
 	}
 	return own
 }
+
+// Stem returns a pool's id but for its hash: the part that a restored pool still has.
+func Stem(id string) string { return id[:strings.LastIndex(id, "-")+1] }

@@ -163,7 +163,7 @@ func (r *remover) waited(m *machine.Machine) int {
 	if w := m.Record.Wait; w.Since != 0 {
 		seconds = int(disrupt.ReadBack(w, r.Now).Until - w.Since)
 	}
-	return min(max(seconds, 0), int(2*view.CacheLag/time.Second))
+	return min(max(seconds, 0), int(disrupt.MaxWait))
 }
 
 // stands reports whether an answer has stood for as long as the plan had to wait.

@@ -138,3 +138,12 @@ type Grant struct {
 	// Short is set if the pool's request asks for more.
 	Short bool
 }
+
+// Unswapped is the topology key between whose values no machine is swapped, or "". A pod may be
+// tied to its zone, and would have a machine bought there again.
+func (s *Spec) Unswapped() string {
+	if s.FollowsPods() {
+		return unbounded.LabelZone
+	}
+	return ""
+}
