@@ -161,3 +161,19 @@ func TestYesAndAnActionThatIsRepeated(t *testing.T) {
 		t.Errorf("-want, +got:\n%s", diff)
 	}
 }
+
+func TestUnprotectNamesAMachineThatAPodProtects(t *testing.T) {
+	s := serveAPI(t, frozen(t, "../format-1-autoscaling/unneeded"))
+	s.edit("MachineDemand", "pool-cc4c19", "status: {protected: [ub-787f6d471467bd457823453b804e61e6]}")
+	if got := s.machines("", "unprotect", "pool"); len(s.writes) > 0 || !strings.Contains(got.Out+got.Err, "pool-cc4c19-2 holds a pod") {
+		t.Errorf("got %+v, and the writes %q", got, s.writes)
+	}
+}
+
+func TestPrintedCommandsKeepTheUser(t *testing.T) {
+	flags := &clusterFlags{ClientCertificate: "me.crt", ClientKey: "me.key", InsecureSkipTLSVerify: true, Token: "secret"}
+	want := []string{"--client-certificate=me.crt", "--client-key=me.key", "--insecure-skip-tls-verify=true"}
+	if diff := cmp.Diff(want, flags.shell(&streams{}).Flags); diff != "" {
+		t.Errorf("-want, +got:\n%s", diff)
+	}
+}

@@ -121,7 +121,9 @@ func (c *crew) leave(pools ...*pool) {
 
 func testTeams(e *env) {
 	e.Run("Together", func(t *testing.T) {
-		for name, test := range map[string]func(*env){"DayTwo": testTeamDayTwo, "Quota": testTeamQuota, "Rules": testTeamRules, "Autoscaler": testTeamAutoscaler} {
+		for name, test := range map[string]func(*env){
+			"DayTwo": testTeamDayTwo, "Quota": testTeamQuota, "Rules": testTeamRules, "Autoscaler": testTeamAutoscaler, "MadeAgain": testTeamMadeAgain,
+		} {
 			t.Run(name, func(t *testing.T) { t.Parallel(); test(e.in(t)) })
 		}
 	})
@@ -199,6 +201,28 @@ func testTeamQuota(e *env) {
 	e.expect("the most hosts at one time", 4, peak(slices.Concat(older.hosts(), newer.hosts())))
 	c.leave(older, newer)
 	older.expectDrainedBeforeRelease(3)
+}
+
+// Nobody answers the External drain, so the pool stops with one machine leaving and two yet to.
+func testTeamMadeAgain(e *env) {
+	c := e.newCrew("batch")
+	c.serve("quota: {machines: 3}, enforced: {disruption: {drain: {mode: External, maxConcurrent: 1}}}")
+	c.ask("job", "replicas: 3")
+	p := c.poolOf("job", 3)
+	uid := p.object().GetUID()
+	c.runs("kubectl delete machinerequests/job")
+	e.await("the pool to begin to empty", func() error { return equal(int32(1), p.status().TerminatingReplicas) })
+
+	c.ask("job", `capacity: {cpu: "16"}, limits: {maxReplicas: 2}`)
+	c.awaitSaying("job", v1beta1.ConditionGranted, team.ReasonGranted, "")
+	c.serve("quota: {machines: 3}")
+	p.awaitSettled(2)
+	e.expect("the pool's UID, and the hosts ever bought", []any{uid, 3}, []any{p.object().GetUID(), len(p.hosts())})
+
+	c.ask("job", `capacity: {cpu: "16"}, limits: {maxReplicas: 1}`)
+	e.await("the pool to keep no more than its grant", func() error { return equal(1, len(p.allocations())) })
+	c.leave(p)
+	p.expectDrainedBeforeRelease(3)
 }
 
 func testTeamRules(e *env) {
